@@ -1,0 +1,1 @@
+"""The HTTP API and its page. It never loads a model."""

@@ -1,0 +1,28 @@
+"""Tell long non-coding RNA from protein-coding transcripts, without alignment.
+
+Names load on first use, so that `lncsift --help` and the API import no numeric library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lncsift.errors import InputError, LncsiftError
+
+if TYPE_CHECKING:
+    from lncsift.models.bundle import list_models
+    from lncsift.prediction import Prediction, predict
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "LncsiftError", "Prediction", "list_models", "predict"]
+
+_HOMES = {
+    "Prediction": "lncsift.prediction",
+    "list_models": "lncsift.models.bundle",
+    "predict": "lncsift.prediction",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lncsift' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,17 @@
+"""Errors whose message is meant for the user, and is shown without a traceback."""
+
+
+class LncsiftError(Exception):
+    """Something that the user can put right."""
+
+
+class InputError(LncsiftError):
+    """The data cannot be used. Trying again with the same data will not help."""
+
+
+class ModelError(LncsiftError):
+    """A model is unknown or damaged, or cannot run where it was asked to."""
+
+
+class UsageError(LncsiftError):
+    """The options contradict each other or the input."""

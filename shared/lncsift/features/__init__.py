@@ -1,0 +1,1 @@
+"""Evidence about transcripts, computed by numba kernels over a whole batch."""

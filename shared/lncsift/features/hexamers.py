@@ -1,0 +1,87 @@
+"""Hexamer usage: how much likelier a pair of codons is in coding sequence than in lncRNA."""
+
+import numpy as np
+
+from lncsift.arrays import Bytes, Floats, Ints
+from lncsift.features.codons import AMBIGUOUS_CODON, ATG, CODONS, HEXAMERS, codon_at, is_stop
+from lncsift.jit import inline, kernel
+from lncsift.sequences.batch import Batch
+
+
+def longest_orfs(batch: Batch) -> tuple[Ints, Ints]:
+    """Half-open bounds of the longest ORF from an ATG to a stop (included) or to the last whole codon.
+
+    Both are 0 where there is no ATG. Of equally long ORFs the one in the lowest frame wins, then the first.
+    """
+    starts, ends = np.zeros(len(batch), np.int64), np.zeros(len(batch), np.int64)
+    _longest_orfs(batch.codes, batch.offsets, starts, ends)
+    return starts, ends
+
+
+def count_hexamers(batch: Batch, step: int) -> Ints:
+    counts = np.zeros(HEXAMERS, np.int64)
+    _count_hexamers(batch.codes, batch.offsets, step, counts)
+    return counts
+
+
+def learn_hexamers(coding: Batch, lncrna: Batch) -> Floats:
+    """Log-odds of each hexamer: in frame over the longest ORFs of `coding`, against all of `lncrna`."""
+    orfs = coding.windows(np.arange(len(coding)), *longest_orfs(coding))
+    return log_odds(count_hexamers(orfs, step=3), count_hexamers(lncrna, step=1))
+
+
+def log_odds(coding_counts: Ints, noncoding_counts: Ints) -> Floats:
+    coding, noncoding = coding_counts + 1.0, noncoding_counts + 1.0
+    return np.asarray(np.log(coding / coding.sum()) - np.log(noncoding / noncoding.sum()), np.float32)
+
+
+def hexamer_scores(batch: Batch, hexamers: Floats) -> Floats:
+    """The mean log-odds of each sequence's hexamers, in frame with its first base. 0 where it has none."""
+    scores = np.zeros(len(batch), np.float32)
+    _hexamer_scores(batch.codes, batch.offsets, hexamers, scores)
+    return scores
+
+
+@inline
+def _hexamer_at(transcript: Bytes, position: int) -> int:
+    first, second = codon_at(transcript, position), codon_at(transcript, position + 3)
+    return CODONS * first + second if (first | second) < AMBIGUOUS_CODON else -1
+
+
+@kernel
+def _longest_orfs(codes: Bytes, offsets: Ints, starts: Ints, ends: Ints) -> None:
+    for row in range(len(starts)):
+        transcript = codes[offsets[row] : offsets[row + 1]]
+        for frame in range(3):
+            start = -1
+            for position in range(frame, len(transcript) - 2, 3):
+                codon = codon_at(transcript, position)
+                if start < 0 and codon == ATG:
+                    start = position
+                if start >= 0 and (is_stop(codon) or position + 6 > len(transcript)):
+                    if position + 3 - start > ends[row] - starts[row]:
+                        starts[row], ends[row] = start, position + 3
+                    start = -1
+
+
+@kernel
+def _count_hexamers(codes: Bytes, offsets: Ints, step: int, counts: Ints) -> None:
+    for row in range(len(offsets) - 1):
+        transcript = codes[offsets[row] : offsets[row + 1]]
+        for position in range(0, len(transcript) - 5, step):
+            hexamer = _hexamer_at(transcript, position)
+            if hexamer >= 0:
+                counts[hexamer] += 1
+
+
+@kernel
+def _hexamer_scores(codes: Bytes, offsets: Ints, hexamers: Floats, scores: Floats) -> None:
+    for row in range(len(scores)):
+        transcript = codes[offsets[row] : offsets[row + 1]]
+        total, count = 0.0, 0
+        for position in range(0, len(transcript) - 5, 3):
+            hexamer = _hexamer_at(transcript, position)
+            if hexamer >= 0:
+                total += hexamers[hexamer]
+                count += 1
+        scores[row] = total / max(count, 1)

@@ -1,0 +1,1 @@
+"""The state of the service: tables, leases, object storage, wake-ups and settings."""

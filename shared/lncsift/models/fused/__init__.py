@@ -1,0 +1,1 @@
+"""The default architecture: coding evidence and composition, fused by small dense networks."""

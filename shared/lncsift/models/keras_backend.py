@@ -1,0 +1,83 @@
+"""Start TensorFlow, and move Keras networks into and out of a bundle."""
+
+import contextlib
+import io
+import json
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import asdict
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lncsift.errors import ModelError
+from lncsift.models.bundle import FORMAT_VERSION, MANIFEST, TABLES, Bundle
+from lncsift.options import Device
+
+
+def start_tensorflow(device: Device) -> Any:
+    """Import TensorFlow, set up for `device`. Call it before importing anything that imports Keras."""
+    if not (find_spec("tensorflow") and find_spec("keras")):
+        extra = "gpu" if device == "gpu" else "tensorflow"
+        raise ModelError(f"this needs TensorFlow. In a clone of lncsift, run: pip install '.[{extra}]'")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    tensorflow = import_module("tensorflow")
+    tensorflow.get_logger().setLevel("ERROR")
+    gpus = tensorflow.config.list_physical_devices("GPU")
+    if device == "gpu" and not gpus:
+        raise ModelError(
+            "--device gpu was asked for, but TensorFlow sees no GPU. "
+            "Check the driver with nvidia-smi, and that lncsift was installed with the `gpu` extra"
+        )
+    if gpus:
+        tensorflow.config.set_visible_devices(gpus[:1] if device == "gpu" else [], "GPU")
+    # TensorFloat-32 keeps 10 bits of mantissa, too few to agree with the CPU runtimes within 1e-4.
+    tensorflow.config.experimental.enable_tensor_float_32_execution(False)
+    return tensorflow
+
+
+def load_networks(bundle: Bundle) -> dict[str, Any]:
+    builder = import_module(f"lncsift.models.{bundle.architecture}.networks")
+    networks: dict[str, Any] = builder.build(bundle.settings)
+    try:
+        for name, network in networks.items():
+            with np.load(bundle.weights_path(name)) as arrays:
+                network.set_weights([arrays[f"arr_{index}"] for index in range(len(arrays))])
+    except (OSError, ValueError, KeyError, BadZipFile) as error:
+        raise ModelError(f"{bundle.folder}: cannot load the model's weights ({error})") from error
+    return networks
+
+
+def write_networks(bundle: Bundle, networks: Mapping[str, Any], tables: Mapping[str, NDArray[Any]]) -> None:
+    """Write the tables, weights and ONNX graphs into `bundle.folder`."""
+    np.savez_compressed(bundle.folder / TABLES, allow_pickle=False, **tables)
+    for name, network in networks.items():
+        np.savez(bundle.weights_path(name), *network.get_weights())
+        bundle.onnx_path(name).write_bytes(_to_onnx(network))
+
+
+def write_manifest(bundle: Bundle) -> None:
+    manifest = {"format_version": FORMAT_VERSION, **asdict(bundle)}
+    del manifest["folder"]
+    (bundle.folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+
+
+def _to_onnx(network: Any) -> bytes:
+    import tensorflow
+    import tf2onnx
+
+    specs = [tensorflow.TensorSpec(tensor.shape, tensor.dtype, name=tensor.name) for tensor in network.inputs]
+    names = [spec.name for spec in specs]
+    function = tensorflow.function(
+        lambda *inputs: network(dict(zip(names, inputs, strict=True)), training=False)
+    )
+    with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
+        graph, _ = tf2onnx.convert.from_function(function, input_signature=specs, opset=18)
+    return bytes(graph.SerializeToString())

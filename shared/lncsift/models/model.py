@@ -1,0 +1,67 @@
+"""A bundle loaded into a runtime: transcripts in, calibrated probabilities out."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lncsift.arrays import Floats
+from lncsift.errors import ModelError
+from lncsift.features.codons import HEXAMERS
+from lncsift.features.tails import without_tails
+from lncsift.models.bundle import TABLES, Bundle, find_bundle
+from lncsift.models.runtimes import Runtime, open_runtime
+from lncsift.options import DEFAULT_MODEL, Device, Hybrid, RuntimeName
+from lncsift.sequences.batch import Batch
+
+
+@dataclass(frozen=True)
+class Model:
+    bundle: Bundle
+    tables: dict[str, NDArray[Any]]
+    runtime: Runtime
+
+    @property
+    def hexamers(self) -> Floats:
+        """Every architecture carries this table, because the reported ORF and `--features` rest on it."""
+        return self.tables["hexamers"]
+
+    def logits(self, bodies: Batch, hybrid: Hybrid = "L") -> Floats:
+        """Uncalibrated log-odds of lncRNA, for transcripts whose tails are already trimmed."""
+        if not len(bodies):
+            return np.empty(0, np.float32)
+        scoring = import_module(f"lncsift.models.{self.bundle.architecture}.scoring")
+        logits: Floats = scoring.logits(bodies, self, hybrid)
+        return logits
+
+    def calibrated(self, logits: Floats) -> Floats:
+        calibration = self.bundle.calibration
+        scaled = np.clip(calibration.slope * logits.astype(np.float64) + calibration.intercept, -60, 60)
+        return np.asarray(1 / (1 + np.exp(-scaled)), np.float32)
+
+    def p_lncrna(self, transcripts: Batch, hybrid: Hybrid = "L") -> Floats:
+        """The probability that each transcript is non-coding, on the strand given."""
+        return self.calibrated(self.logits(without_tails(transcripts), hybrid))
+
+
+def load_model(
+    model: str | Path | Bundle = DEFAULT_MODEL, runtime: RuntimeName | None = None, device: Device = "cpu"
+) -> Model:
+    bundle = model if isinstance(model, Bundle) else find_bundle(model)
+    return Model(bundle, read_tables(bundle), open_runtime(bundle, runtime, device))
+
+
+def read_tables(bundle: Bundle) -> dict[str, NDArray[Any]]:
+    try:
+        with np.load(bundle.folder / TABLES) as arrays:
+            tables = dict(arrays)
+        # Kernels index this table unchecked.
+        if tables["hexamers"].shape != (HEXAMERS,):
+            raise ValueError("the hexamer table has the wrong size")
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise ModelError(f"{bundle.folder}: cannot load {TABLES} ({error})") from error
+    return tables

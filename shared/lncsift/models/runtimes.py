@@ -1,0 +1,84 @@
+"""The two ways to execute a bundle's networks. Both may be called from several threads at once."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lncsift.arrays import Floats
+from lncsift.errors import ModelError, UsageError
+from lncsift.models.bundle import Bundle
+from lncsift.options import Device, RuntimeName, check_choice
+
+Inputs = Mapping[str, NDArray[Any]]
+
+
+class Runtime(Protocol):
+    name: RuntimeName
+    device: Device
+
+    def run(self, network: str, inputs: Inputs) -> Floats:
+        """One logit per row of `inputs`."""
+
+
+class OnnxRuntime:
+    name: RuntimeName = "onnx"
+    device: Device = "cpu"
+
+    def __init__(self, bundle: Bundle) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # Chunks already run on every core, one to a thread.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            # Given as bytes, a graph cannot name other files as its external data.
+            self._sessions = {
+                name: onnxruntime.InferenceSession(
+                    bundle.onnx_path(name).read_bytes(), options, providers=["CPUExecutionProvider"]
+                )
+                for name in bundle.networks
+            }
+        except Exception as error:  # ONNX Runtime's errors share no base class.
+            raise ModelError(f"{bundle.folder}: cannot load the model's ONNX graph ({error})") from error
+
+    def run(self, network: str, inputs: Inputs) -> Floats:
+        return np.asarray(self._sessions[network].run(None, dict(inputs))[0], np.float32).reshape(-1)
+
+
+class TensorFlowRuntime:
+    """Traces a graph for each new input shape, so architectures keep to a few fixed shapes."""
+
+    name: RuntimeName = "tensorflow"
+
+    def __init__(self, bundle: Bundle, device: Device) -> None:
+        from lncsift.models.keras_backend import load_networks, start_tensorflow
+
+        self.device = device
+        tensorflow = start_tensorflow(device)
+        self._functions = {
+            name: tensorflow.function(lambda inputs, network=network: network(inputs, training=False))
+            for name, network in load_networks(bundle).items()
+        }
+
+    def run(self, network: str, inputs: Inputs) -> Floats:
+        return np.asarray(self._functions[network](dict(inputs)), np.float32).reshape(-1)
+
+
+def choose_runtime(runtime: RuntimeName | None, device: Device) -> RuntimeName:
+    check_choice("device", device, Device)
+    if runtime is None:
+        return "tensorflow" if device == "gpu" else "onnx"
+    check_choice("runtime", runtime, RuntimeName)
+    if runtime == "onnx" and device == "gpu":
+        raise UsageError("the ONNX runtime runs on CPUs only. Leave out --runtime to use the GPU")
+    return runtime
+
+
+def open_runtime(bundle: Bundle, runtime: RuntimeName | None, device: Device) -> Runtime:
+    if choose_runtime(runtime, device) == "onnx":
+        return OnnxRuntime(bundle)
+    return TensorFlowRuntime(bundle, device)

@@ -1,0 +1,84 @@
+"""`provenance.json`: what was read, by which model and software, where and when, and what came of it."""
+
+import platform
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from importlib import metadata
+from typing import Any
+
+from lncsift import __version__
+from lncsift.options import Device, Options, RuntimeName
+
+PROVENANCE = "provenance.json"
+FORMAT_VERSION = 1
+
+_PACKAGES = {"onnx": ("onnxruntime",), "tensorflow": ("keras", "tensorflow", "tensorflow-cpu")}
+
+
+@dataclass(frozen=True)
+class FileDigest:
+    name: str
+    bytes: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class ChunkRun:
+    index: int
+    records: int
+    worker: str
+    attempts: int
+    runtime: RuntimeName
+    device: Device
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Run:
+    """All that provenance says, but for the outputs."""
+
+    input: FileDigest
+    model_name: str
+    model_digest: str
+    options: Options
+    chunks: Sequence[ChunkRun]
+    software: Sequence[dict[str, str]]
+    """The distinct `software_versions` of the processes that classified."""
+    submitted: datetime
+    started: datetime
+    genome: FileDigest | None = None
+    job_id: str | None = None
+
+
+def software_versions(runtime: RuntimeName) -> dict[str, str]:
+    versions = {"lncsift": __version__, "python": platform.python_version()}
+    for package in ("numpy", "numba", *_PACKAGES[runtime]):
+        versions |= {package: found.version for found in metadata.distributions(name=package)}
+    return versions
+
+
+def provenance_document(run: Run, outputs: Sequence[FileDigest], finished: datetime) -> dict[str, Any]:
+    times = {"submitted": run.submitted, "started": run.started, "finished": finished}
+    packages = sorted({package for versions in run.software for package in versions})
+    return {
+        "format_version": FORMAT_VERSION,
+        "job_id": run.job_id,
+        "input": asdict(run.input),
+        "genome": asdict(run.genome) if run.genome else None,
+        "model": {"name": run.model_name, "digest": run.model_digest},
+        "options": run.options.to_json(),
+        "software": {
+            name: _distinct([each[name] for each in run.software if name in each]) for name in packages
+        },
+        "runtime": _distinct([chunk.runtime for chunk in run.chunks]),
+        "device": _distinct([chunk.device for chunk in run.chunks]),
+        "times": {name: time.isoformat(timespec="milliseconds") for name, time in times.items()},
+        "outputs": [asdict(output) for output in outputs],
+        "chunks": [asdict(chunk) for chunk in run.chunks],
+    }
+
+
+def _distinct(values: Sequence[str]) -> str:
+    """Workers of one job may differ, and then all their values are named."""
+    return ", ".join(sorted(set(values)))

@@ -1,0 +1,84 @@
+"""Many transcripts in one buffer, which is the form that every kernel takes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from lncsift.arrays import Bytes, Ints
+from lncsift.jit import kernel
+
+A, C, G, T, N = range(5)
+LETTERS = np.frombuffer(b"ACGTN", np.uint8)
+
+CODES = np.full(256, N, np.uint8)
+for _code, _letters in enumerate((b"Aa", b"Cc", b"Gg", b"TtUu")):
+    CODES[list(_letters)] = _code
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Transcript `i` is `codes[offsets[i]:offsets[i + 1]]`. Every ambiguous letter is `N`."""
+
+    codes: Bytes
+    offsets: Ints
+
+    @classmethod
+    def from_strings(cls, sequences: Iterable[str]) -> Self:
+        encoded = [sequence.encode() for sequence in sequences]
+        codes = CODES[np.frombuffer(b"".join(encoded), np.uint8)]
+        return cls(codes, offsets_of(np.array([len(sequence) for sequence in encoded], np.int64)))
+
+    @classmethod
+    def concatenate(cls, batches: Sequence["Batch"]) -> Self:
+        codes = np.concatenate([batch.codes[batch.offsets[0] : batch.offsets[-1]] for batch in batches])
+        return cls(codes, offsets_of(np.concatenate([batch.lengths for batch in batches])))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def sequence(self, row: int) -> str:
+        return LETTERS[self.codes[self.offsets[row] : self.offsets[row + 1]]].tobytes().decode()
+
+    def rows(self, start: int, stop: int) -> "Batch":
+        """Consecutive transcripts, without a copy."""
+        return Batch(self.codes, self.offsets[start : stop + 1])
+
+    def take(self, rows: Ints, *, reverse: bool = False) -> "Batch":
+        """A copy of the chosen transcripts, reverse-complemented on request."""
+        return self._copy(self.offsets[rows], self.offsets[rows + 1], reverse)
+
+    def windows(self, rows: Ints, starts: Ints, ends: Ints) -> "Batch":
+        """A copy of `[start, end)` of each chosen transcript."""
+        return self._copy(self.offsets[rows] + starts, self.offsets[rows] + ends, False)
+
+    def _copy(self, starts: Ints, ends: Ints, reverse: bool) -> "Batch":
+        offsets = offsets_of(ends - starts)
+        codes = np.empty(offsets[-1], np.uint8)
+        _gather(self.codes, starts, offsets, reverse, codes)
+        return Batch(codes, offsets)
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+@kernel
+def _gather(codes: Bytes, starts: Ints, offsets: Ints, reverse: bool, out: Bytes) -> None:
+    for row in range(len(starts)):
+        target = out[offsets[row] : offsets[row + 1]]
+        source = codes[starts[row] : starts[row] + len(target)]
+        if reverse:
+            for i in range(len(target)):
+                code = source[np.uint64(len(target) - 1 - i)]
+                target[i] = code if code == N else T - code
+        else:
+            for i in range(len(target)):
+                target[i] = source[i]

@@ -1,0 +1,107 @@
+"""Cut FASTA text into chunks of whole records, without parsing it.
+
+Whatever the chunk size, the chunks hold the same records in the same order, and memory stays bounded.
+"""
+
+import re
+import string
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from lncsift import packing
+from lncsift.errors import InputError
+from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
+from lncsift.sequences.source import Source
+
+CHUNK_BYTES = 2 << 20
+MAX_NUCLEOTIDES = 2_000_000
+# Room for the longest allowed record with a CRLF after every base.
+MAX_RECORD_BYTES = 4 * MAX_NUCLEOTIDES
+MAX_HEADER_BYTES = 1 << 20
+
+_LINE_END = re.compile(rb"[\r\n]")
+_LETTERS = string.ascii_letters.encode()
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The unit of work: FASTA text that starts at a header."""
+
+    text: bytes
+    overlong_length: int = 0
+    """If set, `text` is only the header of one record of this length, which is too long to hold."""
+    overflow: bool = False
+    """If set, `text` is a piece of such a record. It gives no row, and only passes through to `invalid.fa`."""
+
+    def to_bytes(self) -> bytes:
+        fields = {"overlong_length": self.overlong_length, "overflow": self.overflow}
+        return packing.pack(fields, {"text": self.text})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        fields, blobs = packing.unpack(data)
+        return cls(**fields, **blobs)
+
+
+def cut_fasta(
+    source: Source, chunk_bytes: int = CHUNK_BYTES, *, keep_overflow: bool = False
+) -> Iterator[Chunk]:
+    """Yield chunks of about `chunk_bytes`, or of one record where that is longer."""
+    text = skip_preamble(source.read(MAX_PREAMBLE_BYTES), source.name)
+    start = 0
+    wanted = chunk_bytes
+    while True:
+        missing = wanted - (len(text) - start)
+        if missing > 0:
+            text, start = text[start:] + source.read(missing), 0
+            if len(text) < wanted:
+                break
+        end = _last_record_start(text, start, start + wanted)
+        if end > start:
+            yield Chunk(text[start:end])
+            start, wanted = end, chunk_bytes
+        elif wanted <= MAX_RECORD_BYTES:
+            wanted *= 2
+        else:
+            text = yield from _pass_overlong(text[start:], source, keep_overflow)
+            start, wanted = 0, chunk_bytes
+    if text:
+        yield Chunk(text)
+
+
+def _last_record_start(text: bytes, start: int, end: int) -> int:
+    """A record starts at the first `>` of a line that is not a comment, even after sequence on that line."""
+    while (mark := text.rfind(b">", start, end)) > start:
+        line = max(text.rfind(b"\n", start, mark) + 1, start)
+        line = max(text.rfind(b"\r", line, mark) + 1, line)
+        if text[line] not in b";#":
+            return text.index(b">", line)
+        end = line
+    return start
+
+
+def _pass_overlong(text: bytes, source: Source, keep_overflow: bool) -> Generator[Chunk, None, bytes]:
+    """Count the record at the start of `text` as it streams by, and return the text after it."""
+    header_end = _LINE_END.search(text, 0, MAX_HEADER_BYTES)
+    if not header_end:
+        raise InputError(
+            f"{source.name}: the header that starts {text[:40].decode(errors='replace')!r} is over "
+            f"{MAX_HEADER_BYTES:,} bytes long. The file may have lost its line ends"
+        )
+    header, text = text[: header_end.start()] + b"\n", text[header_end.end() :]
+    if keep_overflow:
+        yield Chunk(header, overflow=True)
+    length, rest = 0, b""
+    while text and not rest:
+        mark = text.find(b">")
+        if mark >= 0:
+            text, rest = text[:mark], text[mark:]
+        length += len(text) - len(text.translate(None, _LETTERS))
+        following = b"" if rest else source.read(CHUNK_BYTES)
+        if keep_overflow:
+            ended = following or text.endswith(b"\n")
+            yield Chunk(text if ended else text + b"\n", overflow=True)
+        text = following
+    yield Chunk(header, overlong_length=length)
+    return rest

@@ -1,0 +1,179 @@
+"""Parse a chunk of FASTA into arrays, with no Python object per record.
+
+Every header gives one record. A record that cannot be scored says why, and never disturbs its neighbours.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lncsift.arrays import Bytes, Ints
+from lncsift.jit import inline, kernel
+from lncsift.sequences.batch import CODES, Batch, N
+from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk, cut_fasta
+from lncsift.sequences.source import open_source
+
+
+class Problem(IntEnum):
+    NONE = 0
+    EMPTY = 1
+    PROTEIN = 2
+    STRAY_CHARACTER = 3
+    MOSTLY_AMBIGUOUS = 4
+    TOO_LONG = 5
+
+
+RECORD = np.dtype(
+    [
+        # Places in the chunk's text. The header excludes its `>` and its line end.
+        ("header_start", np.int32),
+        ("id_start", np.int32),
+        ("id_end", np.int32),
+        ("header_end", np.int32),
+        ("end", np.int32),
+        # Counts of letters, by kind.
+        ("ambiguous", np.int32),
+        ("foreign", np.int32),
+        ("gaps", np.int32),
+        # The first byte that is no nucleotide, gap or space, or -1.
+        ("stray", np.int32),
+    ]
+)
+
+# Kinds of byte, after the codes of the four bases and N.
+_AMBIGUOUS, _SPACE, _GAP, _HEADER, _COMMENT, _FOREIGN, _STRAY = range(N, N + 7)
+_KINDS = np.full(256, _STRAY, np.uint8)
+for _kind, _members in (
+    (_AMBIGUOUS, b"NRYSWKMBDHVXnryswkmbdhvx"),
+    (_SPACE, b" \t\r\n\v\f"),
+    (_GAP, b"-."),
+    (_HEADER, b">"),
+    (_COMMENT, b";#"),
+    (_FOREIGN, b"EFIJLOPQZefijlopqz"),
+):
+    _KINDS[list(_members)] = _kind
+_KINDS[CODES < N] = CODES[CODES < N]
+_LF, _CR, _MARK = b"\n\r>"
+_ONE = np.uint64(1)
+
+
+@dataclass(frozen=True)
+class Records:
+    text: Bytes
+    layout: NDArray[np.void]
+    """One `RECORD` each."""
+    sequences: Batch
+    lengths: Ints
+    """Letters as given, gaps aside. Unlike `sequences.lengths`, it also covers records too long to hold."""
+    problems: Bytes
+
+    def __len__(self) -> int:
+        return len(self.layout)
+
+    def id(self, row: int) -> bytes:
+        return self.text[self.layout["id_start"][row] : self.layout["id_end"][row]].tobytes()
+
+    def header(self, row: int) -> bytes:
+        return self.text[self.layout["header_start"][row] : self.layout["header_end"][row]].tobytes()
+
+
+def parse(chunk: Chunk) -> Records:
+    text = np.frombuffer(b"" if chunk.overflow else chunk.text, np.uint8)
+    most = int(np.count_nonzero(text == _MARK))
+    layout = np.zeros(most, RECORD)
+    offsets = np.zeros(most + 1, np.int64)
+    codes = np.empty(len(text), np.uint8)
+    count = _parse(text, layout, codes, offsets)
+    layout, sequences = layout[:count], Batch(codes, offsets[: count + 1])
+    lengths = sequences.lengths + chunk.overlong_length
+    problems = np.zeros(count, np.uint8)
+    problems[2 * layout["ambiguous"] > lengths] = Problem.MOSTLY_AMBIGUOUS
+    problems[lengths == 0] = Problem.EMPTY
+    problems[layout["stray"] >= 0] = Problem.STRAY_CHARACTER
+    # E, F, I, L, P and Q make up over a third of a protein; a typing slip makes far less.
+    problems[10 * layout["foreign"] > lengths] = Problem.PROTEIN
+    problems[(lengths > MAX_NUCLEOTIDES) | (chunk.overlong_length > 0)] = Problem.TOO_LONG
+    return Records(text, layout, sequences, lengths, problems)
+
+
+def read_fasta(path: str | Path) -> Iterator[Records]:
+    with open_source(path) as source:
+        for chunk in cut_fasta(source):
+            yield parse(chunk)
+
+
+@inline
+def _line_end(text: Bytes, position: int) -> int:
+    while position < len(text) and text[position] != _LF and text[position] != _CR:
+        position += 1
+    return position
+
+
+@inline
+def _read_header(text: Bytes, position: int, record: np.void) -> int:
+    end = _line_end(text, position)
+    record["header_start"], record["header_end"] = position, end
+    while position < end and _KINDS[text[position]] == _SPACE:
+        position += 1
+    record["id_start"] = position
+    while position < end and _KINDS[text[position]] != _SPACE:
+        position += 1
+    record["id_end"] = position
+    return end
+
+
+@inline
+def _read_bases(text: Bytes, position: int, codes: Bytes, filled: int) -> tuple[int, int]:
+    """The hot loop: copy bases and drop spaces without a branch, up to the first byte of another kind."""
+    # Unsigned indices spare numba's check for negative ones.
+    source, target, end = np.uint64(position), np.uint64(filled), np.uint64(len(text))
+    while source < end:
+        kind = _KINDS[text[source]]
+        if kind >= _AMBIGUOUS and kind != _SPACE:
+            break
+        codes[target] = kind
+        target += np.uint64(kind < _AMBIGUOUS)
+        source += _ONE
+    return np.int64(source), np.int64(target)  # type: ignore[return-value]
+
+
+@inline
+def _is_bom(text: Bytes, at: int) -> bool:
+    return at + 2 < len(text) and text[at] == 0xEF and text[at + 1] == 0xBB and text[at + 2] == 0xBF
+
+
+@kernel
+def _parse(text: Bytes, layout: NDArray[np.void], codes: Bytes, offsets: Ints) -> int:
+    position = filled = count = 0
+    while position < len(text):
+        record = layout[count]
+        record["stray"] = -1
+        position = _read_header(text, position + 1, record)
+        while True:
+            position, filled = _read_bases(text, position, codes, filled)
+            if position == len(text) or text[position] == _MARK:
+                break
+            kind = _KINDS[text[position]]
+            if kind == _COMMENT and (text[position - 1] == _LF or text[position - 1] == _CR):
+                position = _line_end(text, position)
+                continue
+            if _is_bom(text, position):  # Left by `cat` of files that each start with one.
+                position += 3
+                continue
+            if kind == _AMBIGUOUS or kind == _FOREIGN:  # noqa: SIM109
+                codes[filled] = N
+                filled += 1
+            record["ambiguous"] += kind == _AMBIGUOUS
+            record["foreign"] += kind == _FOREIGN
+            record["gaps"] += kind == _GAP
+            if kind >= _COMMENT and record["stray"] < 0:
+                record["stray"] = text[position]
+            position += 1
+        record["end"] = position
+        count += 1
+        offsets[count] = filled
+    return count

@@ -1,0 +1,102 @@
+"""An input's bytes: counted and hashed as stored, and handed on decompressed."""
+
+import hashlib
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from xopen import xopen
+
+from lncsift.errors import InputError
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+class _Tap(io.RawIOBase):
+    """Sees the stored bytes go by, and remembers if it was the stream that failed rather than its data."""
+
+    def __init__(self, stream: Readable, hashed: bool) -> None:
+        self.stream = stream
+        self.hash = hashlib.sha256() if hashed else None
+        self.size = 0
+        self.failure: Exception | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        try:
+            data = self.stream.read(len(buffer))
+        except Exception as error:
+            self.failure = error
+            raise
+        buffer[: len(data)] = data
+        self.size += len(data)
+        if self.hash:
+            self.hash.update(data)
+        return len(data)
+
+
+class Source:
+    """One input, read once from start to end. Compression is told from content, never from the name.
+
+    Damaged data raises `InputError`. An error of `stream` itself, such as a lost connection, passes unchanged.
+    """
+
+    def __init__(
+        self, stream: Readable, name: str, *, hashed: bool = True, max_bytes: int | None = None
+    ) -> None:
+        self.name = name
+        self._tap = _Tap(stream, hashed)
+        self._max_bytes = max_bytes
+        self._plain = xopen(io.BufferedReader(self._tap), "rb", threads=0)
+        self._plain_bytes = 0
+
+    @property
+    def size(self) -> int:
+        """Stored bytes read so far."""
+        return self._tap.size
+
+    @property
+    def sha256(self) -> str:
+        """The digest of the stored bytes, once all are read."""
+        assert self._tap.hash, "this source was opened without hashing"
+        return self._tap.hash.hexdigest()
+
+    def read(self, size: int, /) -> bytes:
+        try:
+            data = self._plain.read(size)
+        except MemoryError:
+            raise
+        except Exception as error:  # Each decompressor has error types of its own.
+            if self._tap.failure:
+                raise self._tap.failure from None
+            fault = "truncated" if isinstance(error, EOFError) else "damaged"
+            raise InputError(
+                f"{self.name}: the compressed data is {fault} at or before byte {self.size:,} ({error})"
+            ) from error
+        self._plain_bytes += len(data)
+        if self._max_bytes is not None and self._plain_bytes > self._max_bytes:
+            raise InputError(
+                f"{self.name}: larger than the limit of {self._max_bytes:,} bytes when decompressed"
+            )
+        return data
+
+
+@contextmanager
+def open_source(path: str | Path, *, hashed: bool = False) -> Iterator[Source]:
+    """Open a file, or standard input for `-`."""
+    if str(path) == "-":
+        yield Source(sys.stdin.buffer, "stdin", hashed=hashed)
+        return
+    try:
+        stream = Path(path).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    with stream:
+        yield Source(stream, str(path), hashed=hashed)

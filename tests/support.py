@@ -1,0 +1,36 @@
+"""Paths and helpers that tests share."""
+
+import csv
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+EXAMPLE = ROOT / "examples" / "transcripts.fa"
+DATA = Path(os.environ.get("LNCSIFT_DATA", ROOT.parent / "shared" / "data"))
+LNCSIFT = [sys.executable, "-m", "lncsift_cli"]
+
+
+def lncsift(*arguments, status=0, stdin=None, env=None, cwd=None):
+    """Run the command as a user would, and check its exit status."""
+    done = subprocess.run(
+        [*LNCSIFT, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+    )
+    done.stdout, done.stderr = (text.decode(errors="surrogateescape") for text in (done.stdout, done.stderr))
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def table_rows(text):
+    return list(csv.DictReader(io.StringIO(text), delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def reverse_complement(sequence):
+    return sequence.translate(str.maketrans("ACGT", "TGCA"))[::-1]

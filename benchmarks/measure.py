@@ -1,0 +1,37 @@
+"""Time a whole process, and take its peak memory."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def measure(command: Sequence[str | Path], *, cwd: Path | None = None, repeats: int = 1) -> Cost:
+    """The median of `repeats` runs. Memory is the largest resident set of the process or any child of it."""
+    costs = sorted((_once(command, cwd) for _ in range(repeats)), key=lambda cost: cost.seconds)
+    return Cost(costs[len(costs) // 2].seconds, max(cost.megabytes for cost in costs))
+
+
+def _once(command: Sequence[str | Path], cwd: Path | None) -> Cost:
+    # GNU time stands between, because a child's peak would otherwise start at this process's own.
+    with tempfile.NamedTemporaryFile("r") as report:
+        start = time.perf_counter()
+        done = subprocess.run(
+            ["time", "-f", "%M", "-o", report.name, *command],
+            cwd=cwd,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        seconds = time.perf_counter() - start
+        if done.returncode:
+            raise SystemExit(f"{command[0]} failed:\n{done.stderr[-2000:]}")
+        return Cost(seconds, int(report.read()) * 1024 / 1e6)

@@ -14,7 +14,7 @@ from lncsift.errors import LncsiftError, UsageError
 
 # Each module of `commands` has a function, or a Typer group, of its own name.
 COMMANDS = {
-    "On this machine": ("predict", "models"),
+    "On this machine": ("predict", "train", "evaluate", "models"),
 }
 
 

@@ -11,14 +11,18 @@ from lncsift.errors import InputError, LncsiftError
 if TYPE_CHECKING:
     from lncsift.models.bundle import list_models
     from lncsift.prediction import Prediction, predict
+    from lncsift.training.evaluation import evaluate
+    from lncsift.training.trainer import train
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "LncsiftError", "Prediction", "list_models", "predict"]
+__all__ = ["InputError", "LncsiftError", "Prediction", "evaluate", "list_models", "predict", "train"]
 
 _HOMES = {
     "Prediction": "lncsift.prediction",
+    "evaluate": "lncsift.training.evaluation",
     "list_models": "lncsift.models.bundle",
     "predict": "lncsift.prediction",
+    "train": "lncsift.training.trainer",
 }
 
 

@@ -1,0 +1,50 @@
+"""Turn a network's logits into probabilities for equally common classes, and choose which calls to trust."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from lncsift.arrays import Bools, Floats
+from lncsift.models.bundle import Calibration
+from lncsift.training.metrics import Doubles, balanced_weights
+
+CONFIDENT_ACCURACY = 0.98
+# How far from certainty a confident call may be, loosest first. The last stands if the data support none.
+DOUBTS = np.arange(200, 9, -5) / 1000
+
+
+def calibrate(logits: Floats, is_lncrna: Bools, weights: Floats) -> Calibration:
+    shares = balanced_weights(is_lncrna, weights)
+    slope, intercept = _fit_sigmoid(logits.astype(np.float64), is_lncrna, shares)
+    p_lncrna = expit(slope * logits + intercept)
+    coding_doubt = _loosest_doubt(p_lncrna, is_lncrna, shares)
+    lncrna_doubt = _loosest_doubt(1 - p_lncrna, ~is_lncrna, shares)
+    return Calibration(round(slope, 6), round(intercept, 6), coding_doubt, round(1 - lncrna_doubt, 6))
+
+
+def _fit_sigmoid(logits: Doubles, is_lncrna: Bools, shares: Doubles) -> tuple[float, float]:
+    """Platt scaling, with a pull towards leaving the logits alone that counts only when data are few."""
+    effective_size = 1 / (shares**2).sum()
+    # Targets just short of 0 and 1 keep the slope finite when the classes do not overlap.
+    margin = 1 / (effective_size / 2 + 2)
+    targets = np.where(is_lncrna, 1 - margin, margin)
+
+    def loss(parameters: Doubles) -> float:
+        log_slope, intercept = parameters
+        scaled = np.exp(log_slope) * logits + intercept
+        cross_entropy = (shares * (np.logaddexp(0, scaled) - targets * scaled)).sum()
+        return float(effective_size * cross_entropy + (log_slope**2 + intercept**2) / 2)
+
+    log_slope, intercept = minimize(loss, np.zeros(2), bounds=[(-7, 7), (None, None)]).x
+    return float(np.exp(log_slope)), float(intercept)
+
+
+def _loosest_doubt(doubts: Doubles, wrong: Bools, shares: Doubles) -> float:
+    """`doubts` are the probabilities that one class is the wrong call, and `wrong` says where it is."""
+    # One error more than was seen, so that a few lucky calls prove nothing.
+    unseen_error = shares[wrong].mean()
+    for doubt in DOUBTS:
+        called = doubts <= doubt
+        if shares[called & ~wrong].sum() >= CONFIDENT_ACCURACY * (shares[called].sum() + unseen_error):
+            return float(doubt)
+    return float(DOUBTS[-1])

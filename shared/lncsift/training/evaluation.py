@@ -1,0 +1,111 @@
+"""`lncsift.evaluate`: score labelled files, on the strand given, and say how well a model did.
+
+The files stream by. All that is kept of a record is its probability, length and gene.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lncsift.arrays import Bools, Floats, Ints
+from lncsift.errors import UsageError
+from lncsift.models.model import Model, load_model
+from lncsift.options import DEFAULT_MODEL, Device, Hybrid, RuntimeName, check_choice
+from lncsift.parallel import default_threads, ordered_map
+from lncsift.training import metrics
+from lncsift.training.genes import Genes, number_genes
+from lncsift.training.labelled import LabelledFile, Paths, Transcripts, pair_files
+from lncsift.training.plots import check_can_plot, draw_plots
+from lncsift.training.task import Progress
+
+
+@dataclass(frozen=True)
+class _Scored:
+    is_lncrna: Bools
+    sets: Ints
+    lengths: Ints
+    genes: Genes
+    p_lncrna: Floats
+    """A column for each model."""
+
+
+def evaluate(
+    coding: Paths,
+    lncrna: Paths,
+    model: str | Path | Model = DEFAULT_MODEL,
+    *,
+    against: str | Path | Model | None = None,
+    bootstrap: int = 0,
+    seed: int = 0,
+    plots: str | Path | None = None,
+    force: bool = False,
+    hybrid: Hybrid = "L",
+    threads: int | None = None,
+    runtime: RuntimeName | None = None,
+    device: Device = "cpu",
+    progress: Progress = lambda stage, done, total: None,
+) -> dict[str, Any]:
+    """The document that `evaluate --json` prints. One class may be `[]`, which leaves some metrics `None`."""
+    check_choice("hybrid", hybrid, Hybrid)
+    if bootstrap < 0 or seed < 0:
+        raise UsageError("--bootstrap and --seed cannot be negative")
+    files = pair_files(coding, lncrna)
+    if not files:
+        raise UsageError("give --coding and --lncrna files")
+    if plots is not None:
+        if len({file.is_lncrna for file in files}) < 2:
+            raise UsageError("--plots needs both --coding and --lncrna")
+        check_can_plot(Path(plots), force=force)
+    models = [
+        each if isinstance(each, Model) else load_model(each, runtime, device)
+        for each in (model, against)
+        if each is not None
+    ]
+    scored = _score(files, models, hybrid, threads or default_threads(), progress)
+
+    reports = []
+    for each, p_lncrna in zip(models, scored.p_lncrna.T, strict=True):
+        bundle = each.bundle
+        summary = metrics.summarise(
+            scored.is_lncrna, p_lncrna, bundle.calibration, scored.lengths, scored.sets
+        )
+        reports.append({"model": {"name": bundle.name, "digest": bundle.digest}, **summary})
+        if bootstrap:
+            reports[-1]["intervals"] = _intervals(scored, p_lncrna, each, bootstrap, seed, progress)
+    report = reports[0]
+    if against is not None:
+        right = (scored.p_lncrna.T >= 0.5) == scored.is_lncrna
+        report["against"] = {**reports[1], "mcnemar": metrics.mcnemar(*right)}
+    if plots is not None:
+        names = [each.bundle.name for each in models]
+        draw_plots(Path(plots), scored.is_lncrna, list(zip(names, scored.p_lncrna.T, strict=True)))
+    invalid = sum(file.invalid.total() for file in files)
+    return {**report, "invalid": invalid, "files": [file.to_json() for file in files]}
+
+
+def _score(
+    files: Sequence[LabelledFile], models: Sequence[Model], hybrid: Hybrid, threads: int, progress: Progress
+) -> _Scored:
+    def score(item: tuple[LabelledFile, Transcripts]) -> tuple[Bools, Ints, Ints, Genes, Floats]:
+        file, transcripts = item
+        columns = [model.calibrated(model.logits(transcripts.bodies, hybrid)) for model in models]
+        labels, sets = (np.full(len(transcripts.bodies), value) for value in (file.is_lncrna, file.set))
+        return labels, sets, transcripts.lengths, transcripts.genes, np.column_stack(columns)
+
+    items = ((file, transcripts) for file in files for transcripts in file.read(progress))
+    return _Scored(*map(np.concatenate, zip(*ordered_map(score, items, threads), strict=True)))
+
+
+def _intervals(
+    scored: _Scored, p_lncrna: Floats, model: Model, resamples: int, seed: int, progress: Progress
+) -> dict[str, list[float]]:
+    steps = iter(range(resamples))
+
+    def statistics(rows: Ints) -> dict[str, float]:
+        progress("Resampling", next(steps), resamples)
+        return metrics.measure(scored.is_lncrna[rows], p_lncrna[rows], model.bundle.calibration)
+
+    return metrics.bootstrap(statistics, number_genes(scored.genes), resamples, seed)

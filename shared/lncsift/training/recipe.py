@@ -1,0 +1,109 @@
+"""Everything that the user chose about a training run, and the command that repeats it."""
+
+import json
+import math
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lncsift.errors import UsageError
+from lncsift.options import Architecture, Device, check_choice
+
+MAX_SEED = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Paths are kept as the user wrote them, because the card shows them to others."""
+
+    coding: Sequence[str]
+    lncrna: Sequence[str]
+    output: str
+    valid_coding: Sequence[str]
+    valid_lncrna: Sequence[str]
+    arch: Architecture | None
+    base: str | None
+    settings: Mapping[str, Any]
+    undersample: float | None
+    folds: int | None
+    seed: int
+    skip_checks: bool
+    device: Device
+    name: str | None
+    description: str | None
+    credits: Sequence[str]
+
+    def __post_init__(self) -> None:
+        check_choice("device", self.device, Device)
+        if self.arch is not None:
+            check_choice("arch", self.arch, Architecture)
+        if not (self.coding and self.lncrna):
+            raise UsageError("training needs both --coding and --lncrna")
+        if bool(self.valid_coding) != bool(self.valid_lncrna):
+            raise UsageError("give both --valid-coding and --valid-lncrna, or neither")
+        if self.undersample is not None and not 1 <= self.undersample < math.inf:
+            raise UsageError("--undersample is the larger class's size over the smaller's: 1 or more")
+        if self.folds is not None and self.folds < 2:
+            raise UsageError("--folds must be 2 or more")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise UsageError(f"--seed must be between 0 and {MAX_SEED}")
+
+    def command(self) -> str:
+        """One option to a line. `--checkpoints` and `--force` are not among them: they change no model."""
+        repeated = {
+            "--coding": self.coding,
+            "--lncrna": self.lncrna,
+            "--valid-coding": self.valid_coding,
+            "--valid-lncrna": self.valid_lncrna,
+            "--set": [f"{key}={_as_text(value)}" for key, value in self.settings.items()],
+            "--credit": self.credits,
+        }
+        single = {
+            "--arch": self.arch,
+            "--from": self.base,
+            "--undersample": self.undersample,
+            "--folds": self.folds,
+            "--seed": self.seed,
+            "--device": None if self.device == "cpu" else self.device,
+            "--name": self.name,
+            "--description": self.description,
+            "-o": self.output,
+        }
+        pairs = [(option, value) for option, values in repeated.items() for value in values]
+        pairs += [(option, str(value)) for option, value in single.items() if value is not None]
+        flags = ["--skip-checks"] if self.skip_checks else []
+        return " \\\n  ".join(["lncsift train", *flags, *map(shlex.join, pairs)])
+
+
+def check_settings(given: Mapping[str, Any], defaults: Mapping[str, Any], arch: str) -> dict[str, Any]:
+    """`given`, each value in the type of its default. Text, as `--set` gives it, is read as JSON."""
+    if unknown := [key for key in given if key not in defaults]:
+        known = ", ".join(f"{key}={_as_text(value)}" for key, value in defaults.items())
+        raise UsageError(f"{arch} has no setting {unknown[0]!r}. Its settings and defaults are: {known}")
+    settings = {}
+    for key, value in given.items():
+        try:
+            is_json = isinstance(value, str) and not isinstance(defaults[key], str)
+            settings[key] = _like(defaults[key], json.loads(value) if is_json else value)
+        except ValueError:
+            raise UsageError(
+                f"{key} cannot be {_as_text(value)}. Give a value like its default, {_as_text(defaults[key])}"
+            ) from None
+    return settings
+
+
+def _like(default: Any, value: Any) -> Any:
+    if isinstance(default, list | tuple) and isinstance(value, list | tuple) and value:
+        return [_like(default[0], item) for item in value]
+    if type(default) is float and type(value) in (int, float) and 0 <= value < math.inf:
+        return float(value)
+    if type(default) is int and type(value) is int and value >= min(default, 1):
+        return value
+    if type(default) in (bool, str) and type(value) is type(default):
+        return value
+    raise ValueError
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=str)

@@ -1,18 +1,19 @@
 """Predictions as Python objects, for programs that use lncsift as a library."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from lncsift.classify import LABELS, Calls, Label, classify
+from lncsift.classify import LABELS, Label
 from lncsift.features.orfs import ORF_TYPES
 from lncsift.models.model import Model, load_model
 from lncsift.options import DEFAULT_MODEL, Device, Hybrid, Options, RuntimeName, Strand
 from lncsift.parallel import default_threads, ordered_map
+from lncsift.results.called import Called, call_chunk
 from lncsift.results.notes import notes_of
 from lncsift.results.summary import Tally
-from lncsift.sequences.chunks import Chunk
-from lncsift.sequences.fasta import Records, parse
 from lncsift.sequences.inputs import read_chunks
 from lncsift.sequences.source import open_source
 
@@ -31,36 +32,38 @@ class Prediction:
     orf_end: int | None
     orf_type: str | None
     note: str
+    gene_id: str | None = None
 
 
 def predict(
     path: str | Path,
     model: str | Path | Model = DEFAULT_MODEL,
     *,
+    genome: str | Path | None = None,
     strand: Strand = "unknown",
     hybrid: Hybrid = "L",
     threads: int | None = None,
     runtime: RuntimeName | None = None,
     device: Device = "cpu",
 ) -> Iterator[Prediction]:
-    """Yield a prediction for each record of a file, in order. Bad input raises `InputError`."""
+    """Yield a prediction for each record of a file, in order. Bad input raises `InputError`.
+
+    The file is FASTA or, with its `genome`, a GTF, GFF3 or BED12 annotation.
+    """
     options = Options(strand, hybrid)
     loaded = model if isinstance(model, Model) else load_model(model, runtime, device)
-
-    def call(chunk: Chunk) -> tuple[Records, Calls]:
-        records = parse(chunk)
-        return records, classify(records, loaded, options)
-
+    call = partial(call_chunk, model=loaded, options=options)
     tally = Tally()
-    with open_source(path) as source:
-        for records, calls in ordered_map(call, read_chunks(source, options), threads or default_threads()):
-            tally.add(Tally.of(records, calls))
-            yield from _predictions(records, calls)
+    with open_source(path) as source, open_source(genome) if genome else nullcontext() as genome_source:
+        chunks = read_chunks(source, options, genome_source)
+        for called in ordered_map(call, chunks, threads or default_threads()):
+            tally.add(Tally.of(called.records, called.calls))
+            yield from _predictions(called)
     tally.require_valid_record(source.name)
 
 
-def _predictions(records: Records, calls: Calls) -> Iterator[Prediction]:
-    notes = notes_of(records)
+def _predictions(called: Called) -> Iterator[Prediction]:
+    records, calls, transcripts, notes = called.records, called.calls, called.transcripts, notes_of(called)
     for row in range(len(records)):
         has_orf = calls.orf_ends[row] > 0
         yield Prediction(
@@ -74,4 +77,5 @@ def _predictions(records: Records, calls: Calls) -> Iterator[Prediction]:
             orf_end=int(calls.orf_ends[row]) if has_orf else None,
             orf_type=ORF_TYPES[calls.orf_types[row]] if has_orf else None,
             note=notes.texts[notes.picks[row]],
+            gene_id=transcripts[row].gene_id.decode(errors="surrogateescape") if transcripts else None,
         )

@@ -1,28 +1,25 @@
 """Run one input on this machine, into a table or a result folder."""
 
-import json
 import socket
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
-from lncsift.errors import UsageError
 from lncsift.models.model import Model
 from lncsift.options import Options
 from lncsift.parallel import default_threads, ordered_map
-from lncsift.results.folder import ResultWriter
-from lncsift.results.parts import Part, process_chunk
-from lncsift.results.provenance import PROVENANCE, ChunkRun, FileDigest, Run, software_versions
+from lncsift.results.called import call_chunk
 from lncsift.results.summary import Tally
-from lncsift.results.table import TABLE, header_line
-from lncsift.sequences.chunks import CHUNK_BYTES, Chunk
+from lncsift.results.table import header_line, table_columns, table_rows
+from lncsift.sequences.chunks import CHUNK_BYTES, Chunk, Progress
 from lncsift.sequences.inputs import read_chunks
 from lncsift.sequences.source import Source, open_source
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -32,38 +29,54 @@ class LocalRun:
     genome: Path | None = None
     threads: int = field(default_factory=default_threads)
     chunk_bytes: int = CHUNK_BYTES
-    progress: Callable[[int], None] = lambda stored_bytes_read: None
+    progress: Progress = lambda stage, done, total: None
 
     def write_table(self, path: str | Path, table: BinaryIO) -> Tally:
+        def tabulate(chunk: Chunk) -> tuple[bytes, bytes, Tally]:
+            called = call_chunk(chunk, self.model, self.options)
+            columns = table_columns(called, self.model, self.options)
+            return header_line(columns), table_rows(called, columns), Tally.of(called.records, called.calls)
+
         tally = Tally()
         with open_source(path) as source, self._open_genome(hashed=False) as genome:
-            for index, (part, _) in enumerate(self._parts(source, genome)):
-                if index == 0:
-                    table.write(header_line(part.columns))
-                table.write(part.pieces[TABLE])
-                tally.add(part.tally)
+            for index, (header, rows, counts) in enumerate(self._map(tabulate, source, genome)):
+                table.write(rows if index else header + rows)
+                tally.add(counts)
         tally.require_valid_record(source.name)
         return tally
 
     def write_folder(self, path: str | Path, folder: Path, *, force: bool = False) -> Tally:
         """Write the results into `folder`. Until all are complete, what it held before stays untouched."""
-        folder.mkdir(parents=True, exist_ok=True)
+        # A table alone needs none of these, and should start quickly.
+        from lncsift.results.folder import ResultWriter
+        from lncsift.results.parts import Part, process_chunk
+        from lncsift.results.provenance import ChunkRun, FileDigest, Run, software_versions
+        from lncsift.results.publishing import publishing
+
+        def timed(chunk: Chunk) -> tuple[Part, float]:
+            start = time.perf_counter()
+            return process_chunk(chunk, self.model, self.options), round(time.perf_counter() - start, 3)
+
+        def digest(source: Source) -> FileDigest:
+            return FileDigest(Path(source.name).name, source.size, source.sha256)
+
         started, runtime, host = datetime.now(UTC), self.model.runtime, socket.gethostname()
+        inputs = [Path(path), *([self.genome] if self.genome else [])]
         with (
             open_source(path, hashed=True) as source,
             self._open_genome(hashed=True) as genome,
-            tempfile.TemporaryDirectory(prefix=".lncsift-", dir=folder) as scratch,
-            ResultWriter(Path(scratch), self.options) as writer,
+            publishing(folder, self.options, inputs, force=force) as scratch,
+            ResultWriter(scratch, self.options) as writer,
         ):
             chunks = []
-            for index, (part, seconds) in enumerate(self._parts(source, genome)):
+            for index, (part, seconds) in enumerate(self._map(timed, source, genome)):
                 writer.add(part)
                 chunks.append(
                     ChunkRun(index, part.tally.records, host, 1, runtime.name, runtime.device, seconds)
                 )
             run = Run(
-                input=_digest(source),
-                genome=_digest(genome) if genome else None,
+                input=digest(source),
+                genome=digest(genome) if genome else None,
                 model_name=self.model.bundle.name,
                 model_digest=self.model.bundle.digest,
                 options=self.options,
@@ -72,54 +85,14 @@ class LocalRun:
                 submitted=started,
                 started=started,
             )
-            names = [output.name for output in writer.finish(run)]
-            inputs = [Path(path), *([self.genome] if self.genome else [])]
-            _publish(Path(scratch), folder, names, inputs, force)
+            writer.finish(run)
         return writer.tally
 
     def _open_genome(self, *, hashed: bool) -> AbstractContextManager[Source | None]:
         return open_source(self.genome, hashed=hashed) if self.genome else nullcontext()
 
-    def _parts(self, source: Source, genome: Source | None) -> Iterator[tuple[Part, float]]:
-        def timed(chunk: Chunk) -> tuple[Part, float]:
-            start = time.perf_counter()
-            return process_chunk(chunk, self.model, self.options), round(time.perf_counter() - start, 3)
-
-        chunks = read_chunks(source, self.options, genome, self.chunk_bytes)
-        for result in ordered_map(timed, chunks, self.threads):
-            self.progress(source.size)
-            yield result
-
-
-def refuse_earlier_results(folder: Path, names: tuple[str, ...] = (TABLE, PROVENANCE)) -> None:
-    if taken := [name for name in names if (folder / name).exists()]:
-        raise UsageError(f"{folder} already holds {', '.join(taken)}. Use --force to replace earlier results")
-
-
-def _digest(source: Source) -> FileDigest:
-    return FileDigest(Path(source.name).name, source.size, source.sha256)
-
-
-def _publish(scratch: Path, folder: Path, names: list[str], inputs: list[Path], force: bool) -> None:
-    if not force:
-        refuse_earlier_results(folder, tuple(names))
-    # Side files of an earlier run would pass for this run's, so they go too.
-    replaced = [folder / name for name in dict.fromkeys([PROVENANCE, *_earlier_outputs(folder), *names])]
-    for path in replaced:
-        if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
-            raise UsageError(
-                f"{path} is an input of this run, and would be replaced. Choose another --outdir"
-            )
-    for path in replaced:
-        path.unlink(missing_ok=True)
-    for name in names:
-        (scratch / name).replace(folder / name)
-
-
-def _earlier_outputs(folder: Path) -> list[str]:
-    try:
-        return [
-            Path(output["name"]).name for output in json.loads((folder / PROVENANCE).read_bytes())["outputs"]
-        ]
-    except (OSError, ValueError, KeyError, TypeError):
-        return []
+    def _map(
+        self, function: Callable[[Chunk], _Result], source: Source, genome: Source | None
+    ) -> Iterator[_Result]:
+        chunks = read_chunks(source, self.options, genome, self.chunk_bytes, self.progress)
+        return ordered_map(function, chunks, self.threads)

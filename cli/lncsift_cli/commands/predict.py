@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +12,7 @@ import typer
 
 from lncsift.errors import InputError, UsageError
 from lncsift.files import atomic_write
-from lncsift.options import DEFAULT_MODEL
+from lncsift.options import DEFAULT_MODEL, Options
 from lncsift_cli import arguments
 from lncsift_cli.progress import progress_bar
 
@@ -54,21 +54,21 @@ def predict(
         raise UsageError(f"{'--write needs' if options.write else 'several inputs need'} --outdir")
     if output and output.is_dir():
         raise UsageError(f"{output} is a folder. Use --outdir for that")
+    if [*inputs, str(genome)].count("-") > 1:
+        raise UsageError("only one input can come from stdin")
     given = [Path(path) for path in (*inputs, genome) if path]
     if output and output.exists() and any(path.exists() and output.samefile(path) for path in given):
         raise UsageError(f"{output} is an input of this run, and would be replaced")
 
     from lncsift.models.model import load_model
     from lncsift.parallel import default_threads
-    from lncsift.runs import LocalRun, refuse_earlier_results
+    from lncsift.runs import LocalRun
+    from lncsift.sequences.inputs import check_genome_given
 
-    folders: list[Path | None] = [outdir]
-    if outdir and len(inputs) > 1:
-        folders = [outdir / name for name in arguments.sample_names(inputs)]
-    for folder in folders:
-        if folder and not force:
-            refuse_earlier_results(folder)
-
+    check_genome_given(options, genome is not None)
+    folders: Sequence[Path | None] = (
+        _result_folders(outdir, inputs, options, given, force) if outdir else [None]
+    )
     run = LocalRun(load_model(model, runtime, device), options, genome, threads or default_threads())
     failed = False
     for path, folder in zip(inputs, folders, strict=True):
@@ -81,11 +81,26 @@ def predict(
         raise typer.Exit(1)
 
 
+def _result_folders(
+    outdir: Path, inputs: list[str], options: Options, given: list[Path], force: bool
+) -> list[Path]:
+    from lncsift.results.publishing import check_folder
+
+    folders = [outdir / name for name in arguments.sample_names(inputs)] if len(inputs) > 1 else [outdir]
+    for folder in folders:
+        check_folder(folder, options, given, force=force)
+    return folders
+
+
 def _predict_one(run: "LocalRun", path: str, output: Path | None, folder: Path | None, force: bool) -> None:
-    size = Path(path).stat().st_size if Path(path).is_file() else None
+    sizes = {
+        str(file): Path(file).stat().st_size for file in (path, run.genome) if file and Path(file).is_file()
+    }
     # A bar would garble a table that goes to the same terminal.
     with progress_bar(shown=bool(output or folder) or not sys.stdout.isatty()) as show:
-        run = replace(run, progress=lambda done: show(Path(path).name, done, size))
+        run = replace(
+            run, progress=lambda stage, done, total: show(Path(stage).name, done, total or sizes.get(stage))
+        )
         if folder:
             tally = run.write_folder(path, folder, force=force)
         else:

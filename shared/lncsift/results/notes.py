@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lncsift.arrays import Bools, Ints
+from lncsift.results.called import Called
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES
-from lncsift.sequences.fasta import Problem, Records
+from lncsift.sequences.fasta import Problem
 
 REASONS = {
     Problem.EMPTY: "empty sequence",
@@ -14,6 +15,12 @@ REASONS = {
     Problem.STRAY_CHARACTER: "holds a character that is not a nucleotide",
     Problem.MOSTLY_AMBIGUOUS: "mostly N or other ambiguous letters",
     Problem.TOO_LONG: f"over {MAX_NUCLEOTIDES // 10**6} Mnt; if this is a genome, give it with --genome",
+    Problem.UNKNOWN_CONTIG: "its contig is not in the genome",
+    Problem.PAST_CONTIG_END: "an exon lies past the end of its contig",
+    Problem.MIXED_STRANDS: "its lines name both strands",
+    Problem.OVERLAPPING_EXONS: "its exons overlap",
+    Problem.SHARED_ID: "several transcripts on one contig share this id",
+    Problem.EXONS_TOO_LONG: f"its exons add up to over {MAX_NUCLEOTIDES // 10**6} Mnt",
 }
 
 
@@ -31,12 +38,16 @@ class Notes:
         return Notes(self.texts + extended, self.picks + len(self.texts) * where)
 
 
-def notes_of(records: Records) -> Notes:
-    layout, problems = records.layout, records.problems.astype(np.int64)
+def notes_of(called: Called) -> Notes:
+    layout, problems = called.records.layout, called.records.problems.astype(np.int64)
     strays = np.where(problems == Problem.STRAY_CHARACTER, layout["stray"], 0)
     kinds, picks = np.unique(256 * problems + strays, return_inverse=True)
     notes = Notes([_reason(Problem(kind // 256), kind % 256) for kind in kinds.tolist()], picks)
     notes = notes.adding("alignment gaps removed", (layout["gaps"] > 0) & (problems == Problem.NONE))
+    if called.transcripts:
+        remarks = np.array([transcript.note for transcript in called.transcripts])
+        for remark in sorted(set(remarks.tolist()) - {""}):
+            notes = notes.adding(remark, remarks == remark)
     return notes.adding("header has no id", layout["id_start"] == layout["id_end"])
 
 

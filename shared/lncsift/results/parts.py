@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from typing import Self
 
 from lncsift import packing
-from lncsift.classify import classify
 from lncsift.models.model import Model
 from lncsift.options import Options
+from lncsift.results.called import Called, call_chunk
 from lncsift.results.cells import join_rows
+from lncsift.results.names import GENES, PARQUET, PEPTIDES
+from lncsift.results.overview import Overview
+from lncsift.results.sequence_files import fasta_pieces, peptides_piece
 from lncsift.results.summary import Tally
-from lncsift.results.table import TABLE, table_columns
+from lncsift.results.table import TABLE, table_columns, table_rows
 from lncsift.sequences.chunks import Chunk
-from lncsift.sequences.fasta import parse
 
 
 @dataclass(frozen=True)
@@ -20,18 +22,36 @@ class Part:
     pieces: dict[str, bytes]
     """What this chunk adds to each output file, by file name."""
     tally: Tally
+    overview: Overview
 
     def to_bytes(self) -> bytes:
-        return packing.pack({"columns": self.columns, "tally": self.tally.to_json()}, self.pieces)
+        fields = {"columns": self.columns, "tally": self.tally.to_json(), "overview": self.overview.to_json()}
+        return packing.pack(fields, self.pieces)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         fields, pieces = packing.unpack(data)
-        return cls(fields["columns"], pieces, Tally.from_json(fields["tally"]))
+        tally, overview = Tally.from_json(fields["tally"]), Overview.from_json(fields["overview"])
+        return cls(fields["columns"], pieces, tally, overview)
 
 
 def process_chunk(chunk: Chunk, model: Model, options: Options) -> Part:
-    records = parse(chunk)
-    calls = classify(records, model, options)
-    columns = table_columns(records, calls)
-    return Part(list(columns), {TABLE: join_rows(list(columns.values()))}, Tally.of(records, calls))
+    called = call_chunk(chunk, model, options)
+    columns = table_columns(called, model, options)
+    pieces = {TABLE: table_rows(called, columns)}
+    if "fasta" in options.write:
+        pieces |= fasta_pieces(chunk, called)
+    if "peptides" in options.write:
+        pieces[PEPTIDES] = peptides_piece(called)
+    if "annotation" in options.write:
+        pieces |= _annotation_pieces(called)
+    if "parquet" in options.write:
+        pieces[PARQUET] = join_rows(list(columns.values()))
+    return Part(list(columns), pieces, Tally.of(called.records, called.calls), Overview.of(called))
+
+
+def _annotation_pieces(called: Called) -> dict[str, bytes]:
+    from lncsift.results.genes import isoforms_piece
+    from lncsift.results.gtf import gtf_pieces
+
+    return {**gtf_pieces(called), GENES: isoforms_piece(called)}

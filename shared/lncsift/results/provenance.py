@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from importlib import metadata
@@ -54,7 +55,8 @@ class Run:
 def software_versions(runtime: RuntimeName) -> dict[str, str]:
     versions = {"lncsift": __version__, "python": platform.python_version()}
     for package in ("numpy", "numba", *_PACKAGES[runtime]):
-        versions |= {package: found.version for found in metadata.distributions(name=package)}
+        with suppress(metadata.PackageNotFoundError):  # TensorFlow comes under one of two names.
+            versions[package] = metadata.version(package)
     return versions
 
 

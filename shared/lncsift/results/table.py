@@ -1,34 +1,33 @@
-"""`predictions.tsv`: one header line, then one row per input record, in input order."""
+"""`predictions.tsv`: one header line, then one row per input record, in input order.
+
+Optional columns come last, so that a script that counts columns works on every table.
+"""
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from lncsift.classify import LABELS, Calls, Label
+from lncsift.classify import LABELS
 from lncsift.features.orfs import ORF_TYPES
-from lncsift.results.cells import Cells, choices, numbers, users_text
+from lncsift.models.model import Model
+from lncsift.options import Options
+from lncsift.results.called import Called
+from lncsift.results.cells import Cells, choices, join_rows, numbers, users_text
 from lncsift.results.notes import notes_of
-from lncsift.sequences.fasta import Records
 
 TABLE = "predictions.tsv"
 PROBABILITY_DECIMALS = 5
 
 
-def table_columns(records: Records, calls: Calls) -> dict[str, Cells]:
+def table_columns(called: Called, model: Model, options: Options) -> dict[str, Cells]:
+    """The columns with users' text exactly as it was given."""
+    records, calls, has_orf, notes = called.records, called.calls, called.has_orf, notes_of(called)
     layout = records.layout
-    ids = users_text(
-        Cells(records.text, layout["id_start"].astype(np.int64), layout["id_end"].astype(np.int64))
-    )
-    assert ids.quoted is not None
-    notes = notes_of(records).adding(
-        "id prefixed with an apostrophe so that spreadsheets keep it as text", ids.quoted
-    )
-    valid, has_orf = calls.labels != Label.INVALID, calls.orf_ends > 0
-    return {
-        "id": ids,
+    columns = {
+        "id": Cells(records.text, layout["id_start"].astype(np.int64), layout["id_end"].astype(np.int64)),
         "length": numbers(records.lengths),
         "label": choices(LABELS, calls.labels),
-        "p_lncrna": numbers(calls.p_lncrna, valid, PROBABILITY_DECIMALS),
+        "p_lncrna": numbers(calls.p_lncrna, called.valid, PROBABILITY_DECIMALS),
         "confident": choices(("false", "true"), calls.confident),
         "strand": choices(("+", "-"), calls.reverse),
         "orf_start": numbers(calls.orf_starts, has_orf),
@@ -36,6 +35,30 @@ def table_columns(records: Records, calls: Calls) -> dict[str, Cells]:
         "orf_type": choices((*ORF_TYPES, ""), np.where(has_orf, calls.orf_types, len(ORF_TYPES))),
         "note": choices(notes.texts, notes.picks),
     }
+    if called.transcripts:
+        genes = [transcript.gene_id for transcript in called.transcripts]
+        columns["gene_id"] = choices(genes, np.arange(len(genes)))
+    if options.features:
+        from lncsift.results.evidence import evidence_columns
+
+        columns |= evidence_columns(called, model.hexamers)
+    return columns
+
+
+def table_rows(called: Called, columns: dict[str, Cells]) -> bytes:
+    """The rows of the TSV file, in which no id can run as a spreadsheet's formula."""
+    guarded: dict[str, Cells] = {
+        name: users_text(columns[name]) for name in ("id", "gene_id") if name in columns
+    }
+    quoted = {name: cells.quoted for name, cells in guarded.items() if cells.quoted is not None}
+    if any(where.any() for where in quoted.values()):
+        notes = notes_of(called)
+        for name, where in quoted.items():
+            notes = notes.adding(
+                f"{name} prefixed with an apostrophe so that spreadsheets keep it as text", where
+            )
+        guarded["note"] = choices(notes.texts, notes.picks)
+    return join_rows(list((columns | guarded).values()))
 
 
 def header_line(columns: Iterable[str]) -> bytes:

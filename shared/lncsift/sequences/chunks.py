@@ -5,7 +5,7 @@ Whatever the chunk size, the chunks hold the same records in the same order, and
 
 import re
 import string
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,7 +20,12 @@ MAX_NUCLEOTIDES = 2_000_000
 MAX_RECORD_BYTES = 4 * MAX_NUCLEOTIDES
 MAX_HEADER_BYTES = 1 << 20
 
-_LINE_END = re.compile(rb"[\r\n]")
+Progress = Callable[[str, int, int | None], None]
+"""Takes a stage, the steps done and the steps in all. A stage named after a source counts its bytes."""
+
+SPACES = string.whitespace.encode()
+LINE_END = re.compile(rb"[\r\n]")
+COMMENT_LINE = re.compile(rb"(?<![^\r\n])[;#][^\r\n]*")
 _LETTERS = string.ascii_letters.encode()
 
 
@@ -32,11 +37,13 @@ class Chunk:
     overlong_length: int = 0
     """If set, `text` is only the header of one record of this length, which is too long to hold."""
     overflow: bool = False
-    """If set, `text` is a piece of such a record. It gives no row, and only passes through to `invalid.fa`."""
+    """If set, `text` is a piece of such a record. It gives no row, and only passes on to `invalid.fa`."""
+    structures: bytes = b""
+    """For an annotation, each record's `Transcript.to_line`."""
 
     def to_bytes(self) -> bytes:
         fields = {"overlong_length": self.overlong_length, "overflow": self.overflow}
-        return packing.pack(fields, {"text": self.text})
+        return packing.pack(fields, {"text": self.text, "structures": self.structures})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -83,7 +90,7 @@ def _last_record_start(text: bytes, start: int, end: int) -> int:
 
 def _pass_overlong(text: bytes, source: Source, keep_overflow: bool) -> Generator[Chunk, None, bytes]:
     """Count the record at the start of `text` as it streams by, and return the text after it."""
-    header_end = _LINE_END.search(text, 0, MAX_HEADER_BYTES)
+    header_end = LINE_END.search(text, 0, MAX_HEADER_BYTES)
     if not header_end:
         raise InputError(
             f"{source.name}: the header that starts {text[:40].decode(errors='replace')!r} is over "
@@ -100,8 +107,7 @@ def _pass_overlong(text: bytes, source: Source, keep_overflow: bool) -> Generato
         length += len(text) - len(text.translate(None, _LETTERS))
         following = b"" if rest else source.read(CHUNK_BYTES)
         if keep_overflow:
-            ended = following or text.endswith(b"\n")
-            yield Chunk(text if ended else text + b"\n", overflow=True)
+            yield Chunk(text.translate(None, SPACES) + (b"" if following else b"\n"), overflow=True)
         text = following
     yield Chunk(header, overlong_length=length)
     return rest

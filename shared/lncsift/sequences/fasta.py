@@ -25,6 +25,13 @@ class Problem(IntEnum):
     STRAY_CHARACTER = 3
     MOSTLY_AMBIGUOUS = 4
     TOO_LONG = 5
+    # Why an annotation's transcript could not be spliced.
+    UNKNOWN_CONTIG = 6
+    PAST_CONTIG_END = 7
+    MIXED_STRANDS = 8
+    OVERLAPPING_EXONS = 9
+    SHARED_ID = 10
+    EXONS_TOO_LONG = 11
 
 
 RECORD = np.dtype(

@@ -2,13 +2,33 @@
 
 from collections.abc import Iterator
 
+from lncsift.errors import UsageError
 from lncsift.options import Options
-from lncsift.sequences.chunks import CHUNK_BYTES, Chunk, cut_fasta
+from lncsift.sequences.chunks import CHUNK_BYTES, Chunk, Progress, cut_fasta
 from lncsift.sequences.source import Source
 
 
+def check_genome_given(options: Options, given: bool) -> None:
+    """Refuse options that cannot work, before any input is read."""
+    if "annotation" in options.write and not given:
+        raise UsageError("--write annotation needs GTF, GFF3 or BED12 input, with its --genome")
+
+
 def read_chunks(
-    source: Source, options: Options, genome: Source | None = None, chunk_bytes: int = CHUNK_BYTES
+    source: Source,
+    options: Options,
+    genome: Source | None = None,
+    chunk_bytes: int = CHUNK_BYTES,
+    progress: Progress = lambda stage, done, total: None,
 ) -> Iterator[Chunk]:
     """Chunks in input order. Once they are exhausted, each source has been read, and hashed, to its end."""
-    return cut_fasta(source, chunk_bytes, keep_overflow="fasta" in options.write)
+    check_genome_given(options, genome is not None)
+    if genome:
+        from lncsift.sequences.annotation.splicing import cut_annotation
+
+        keep_attributes = "annotation" in options.write
+        yield from cut_annotation(source, genome, chunk_bytes, progress, keep_attributes=keep_attributes)
+        return
+    for chunk in cut_fasta(source, chunk_bytes, keep_overflow="fasta" in options.write):
+        progress(source.name, source.size, None)
+        yield chunk

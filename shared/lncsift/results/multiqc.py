@@ -1,0 +1,22 @@
+"""`lncsift_mqc.json`: label counts as MultiQC custom content, which it merges into one plot of samples."""
+
+import re
+from typing import Any
+
+from lncsift.classify import LABELS
+from lncsift.results.charts import COLOURS
+from lncsift.results.summary import Tally
+
+
+def multiqc_document(input_name: str, tally: Tally) -> dict[str, Any]:
+    # MultiQC may put a sample's name into its page as HTML.
+    sample = re.sub(r"[^\w.+-]", "_", input_name)
+    return {
+        "id": "lncsift",
+        "section_name": "lncsift",
+        "description": "Transcripts called protein-coding or long non-coding RNA.",
+        "plot_type": "bargraph",
+        "pconfig": {"id": "lncsift_labels", "title": "lncsift: transcripts by label", "ylab": "Transcripts"},
+        "categories": {label: {"name": label, "color": COLOURS[label]} for label in LABELS},
+        "data": {sample: {label: tally.labels[label] for label in LABELS}},
+    }

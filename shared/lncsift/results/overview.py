@@ -1,0 +1,94 @@
+"""What the report shows beyond counts. It adds up chunk by chunk, and its size does not grow with the job."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from lncsift.arrays import Ints
+from lncsift.classify import LABELS, Label
+from lncsift.results.called import Called
+from lncsift.results.notes import REASONS
+from lncsift.sequences.fasta import Problem
+
+BINS = 20
+# Lengths are binned by their logarithm between these, and the end bins take whatever lies beyond.
+LENGTH_RANGE = (100, 30_000)
+MEASURES = ("p_lncrna", "length", "orf_coverage")
+LEAST_CERTAIN = 20
+INVALID_EXAMPLES = 3
+MAX_ID_BYTES = 200
+
+
+class Doubt(NamedTuple):
+    id: str
+    label: str
+    p_lncrna: float
+    length: int
+    orf_length: int
+
+
+@dataclass
+class Overview:
+    histograms: Ints = field(default_factory=lambda: np.zeros((len(MEASURES), Label.INVALID, BINS), np.int64))
+    """Counts of valid records by measure, label and bin."""
+    least_certain: list[Doubt] = field(default_factory=list)
+    """Of the calls that are not confident, those nearest to 0.5."""
+    invalid_examples: dict[str, list[str]] = field(default_factory=dict)
+    """The first ids, by reason."""
+
+    @classmethod
+    def of(cls, called: Called) -> Self:
+        records, calls, valid = called.records, called.calls, called.valid
+        shares = (calls.p_lncrna[valid], length_share(records.lengths[valid]), called.orf_coverages[valid])
+        first_bins, size = BINS * calls.labels[valid].astype(np.int64), BINS * Label.INVALID
+        counts = [np.bincount(first_bins + _bins(share), minlength=size) for share in shares]
+
+        unsure, orf_lengths = np.flatnonzero(valid & ~calls.confident), called.orf_lengths
+        nearest = np.argsort(np.abs(calls.p_lncrna[unsure].astype(np.float64) - 0.5), kind="stable")
+        doubts = [
+            Doubt(
+                _id(called, row),
+                LABELS[calls.labels[row]],
+                float(calls.p_lncrna[row]),
+                int(records.lengths[row]),
+                int(orf_lengths[row]),
+            )
+            for row in unsure[nearest[:LEAST_CERTAIN]]
+        ]
+        examples = {
+            REASONS[Problem(problem)]: [
+                _id(called, row) for row in np.flatnonzero(records.problems == problem)[:INVALID_EXAMPLES]
+            ]
+            for problem in np.unique(records.problems[~valid]).tolist()
+        }
+        return cls(np.reshape(counts, (len(MEASURES), Label.INVALID, BINS)), doubts, examples)
+
+    def add(self, later: "Overview") -> None:
+        self.histograms += later.histograms
+        doubts = sorted(self.least_certain + later.least_certain, key=lambda doubt: abs(doubt.p_lncrna - 0.5))
+        self.least_certain = doubts[:LEAST_CERTAIN]
+        for reason, ids in later.invalid_examples.items():
+            self.invalid_examples[reason] = (self.invalid_examples.get(reason, []) + ids)[:INVALID_EXAMPLES]
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "histograms": self.histograms.tolist()}
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> Self:
+        doubts = [Doubt(*doubt) for doubt in document["least_certain"]]
+        return cls(np.array(document["histograms"], np.int64), doubts, document["invalid_examples"])
+
+
+def length_share(lengths: Any) -> Any:
+    """Where lengths fall on the histogram's axis, from 0 to 1."""
+    shortest, longest = LENGTH_RANGE
+    return np.log(lengths / shortest) / np.log(longest / shortest)
+
+
+def _bins(shares: Any) -> Ints:
+    return np.asarray(np.clip(shares * BINS, 0, BINS - 1), np.int64)
+
+
+def _id(called: Called, row: int) -> str:
+    return called.records.id(row)[:MAX_ID_BYTES].decode(errors="replace")

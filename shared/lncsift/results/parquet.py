@@ -1,0 +1,30 @@
+"""`predictions.parquet`: the table with typed columns, nulls for its empty cells, and ids as given."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+from pyarrow import csv, parquet
+
+ROW_GROUP_BYTES = 8 << 20
+
+_TYPES = {
+    **dict.fromkeys(("id", "label", "strand", "orf_type", "note", "gene_id"), pa.string()),
+    **dict.fromkeys(("length", "orf_start", "orf_end", "orf_length"), pa.int64()),
+    **dict.fromkeys(("p_lncrna", "orf_coverage", "fickett", "hexamer", "gc"), pa.float64()),
+    "confident": pa.bool_(),
+}
+
+
+def write_parquet(rows: IO[bytes], columns: Sequence[str], path: Path) -> None:
+    """Convert tab-separated `rows`. The file does not depend on how the input was cut into chunks."""
+    schema = pa.schema([(name, _TYPES[name]) for name in columns])
+    parsing = csv.ParseOptions(delimiter="\t", quote_char=False)
+    converting = csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True)
+    with parquet.ParquetWriter(path, schema, compression="zstd") as writer:
+        while lines := rows.readlines(ROW_GROUP_BYTES):
+            # Parquet's strings must be UTF-8, and a header need not be.
+            text = b"".join(lines).decode(errors="backslashreplace").encode()
+            reading = csv.ReadOptions(column_names=columns, block_size=len(text), use_threads=False)
+            writer.write_table(csv.read_csv(pa.BufferReader(text), reading, parsing, converting))

@@ -1,0 +1,36 @@
+"""`report.html`: one self-contained page, with no script, whose size does not depend on the job's."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from lncsift.classify import LABELS, MIN_LNCRNA_LENGTH
+from lncsift.results.charts import COLOURS, charts
+from lncsift.results.overview import Overview
+from lncsift.results.summary import Tally
+
+
+def render_report(tally: Tally, overview: Overview, provenance: dict[str, Any]) -> str:
+    return _template().render(
+        provenance,
+        tally=tally,
+        overview=overview,
+        charts=charts(overview),
+        labels=LABELS,
+        colours=COLOURS,
+        min_length=MIN_LNCRNA_LENGTH,
+    )
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("lncsift.results"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format}
+    return environment.get_template("report.html")

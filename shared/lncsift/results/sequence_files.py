@@ -1,0 +1,46 @@
+"""FASTA outputs: every record in the file of its label, and the proteins of the coding calls.
+
+Each sequence goes on one line, whatever the input's wrapping was, which every FASTA reader and indexer takes.
+"""
+
+import codecs
+
+import numpy as np
+
+from lncsift.classify import Label
+from lncsift.features.codons import AMINO_ACIDS
+from lncsift.results.called import Called
+from lncsift.results.names import FASTA_FILES
+from lncsift.sequences.batch import N
+from lncsift.sequences.chunks import COMMENT_LINE, SPACES, Chunk
+
+# The amino acid of each three base codes. An unknown third base does not matter in codons such as GCN.
+_RESIDUES = np.full((N + 1, N + 1, N + 1), ord("X"), np.uint8)
+_RESIDUES[:N, :N, :N] = np.frombuffer(AMINO_ACIDS.encode(), np.uint8).reshape(N, N, N)
+_FOURFOLD = (_RESIDUES[:, :, :N] == _RESIDUES[:, :, :1]).all(axis=2)
+_RESIDUES[_FOURFOLD, N] = _RESIDUES[_FOURFOLD, 0]
+
+
+def fasta_pieces(chunk: Chunk, called: Called) -> dict[str, bytes]:
+    if chunk.overflow or chunk.overlong_length:
+        return {FASTA_FILES[Label.INVALID]: chunk.text if chunk.overflow else b""}
+    pieces = [bytearray() for _ in FASTA_FILES]
+    places = called.records.layout[["header_start", "header_end", "end"]].tolist()
+    for label, (start, header_end, end) in zip(called.calls.labels.tolist(), places, strict=True):
+        body = chunk.text[header_end:end]
+        if b";" in body or b"#" in body:
+            body = COMMENT_LINE.sub(b"", body)
+        letters = body.translate(None, SPACES).replace(codecs.BOM_UTF8, b"")
+        pieces[label] += b">%b\n%b\n" % (chunk.text[start:header_end], letters)
+    return dict(zip(FASTA_FILES, map(bytes, pieces), strict=True))
+
+
+def peptides_piece(called: Called) -> bytes:
+    rows = np.flatnonzero(called.translated)
+    orfs = called.orfs(rows)
+    residues = _RESIDUES[tuple(orfs.codes.reshape(-1, 3).T)].tobytes()
+    bounds = (orfs.offsets // 3).tolist()
+    return b"".join(
+        b">%b\n%b\n" % (called.records.header(row), residues[start:end].removesuffix(b"*"))
+        for row, start, end in zip(rows.tolist(), bounds, bounds[1:], strict=False)
+    )

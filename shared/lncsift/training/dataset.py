@@ -55,9 +55,9 @@ class _Sample:
     unsampled: int = 0
 
     def add(self, transcripts: Transcripts, set_number: int, seed: int) -> None:
-        bodies = transcripts.bodies
+        bodies = transcripts.bodies()
         rows = np.empty(len(bodies), _ROW)
-        rows["set"], rows["length"], rows["gene"] = set_number, bodies.lengths, transcripts.genes
+        rows["set"], rows["length"], rows["gene"] = set_number, bodies.lengths, transcripts.genes()
         key = str(seed).encode()
         rows["print"] = [fingerprint(bodies.codes[a:b].tobytes(), key) for a, b in pairwise(bodies.offsets)]
         long_enough = rows["length"] >= MIN_LENGTH

@@ -3,6 +3,7 @@
 The files stream by. All that is kept of a record is its probability, length and gene.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,14 +13,17 @@ import numpy as np
 
 from lncsift.arrays import Bools, Floats, Ints
 from lncsift.errors import UsageError
+from lncsift.models.bundle import Bundle
 from lncsift.models.model import Model, load_model
 from lncsift.options import DEFAULT_MODEL, Device, Hybrid, RuntimeName, check_choice
 from lncsift.parallel import default_threads, ordered_map
 from lncsift.training import metrics
-from lncsift.training.genes import Genes, number_genes
+from lncsift.training.genes import Genes, genes_of, number_genes
 from lncsift.training.labelled import LabelledFile, Paths, Transcripts, pair_files
 from lncsift.training.plots import check_can_plot, draw_plots
 from lncsift.training.task import Progress
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class _Scored:
     sets: Ints
     lengths: Ints
     genes: Genes
+    """Empty unless resampling needs them, because reading headers takes longer than scoring."""
     p_lncrna: Floats
     """A column for each model."""
 
@@ -64,11 +69,12 @@ def evaluate(
         for each in (model, against)
         if each is not None
     ]
-    scored = _score(files, models, hybrid, threads or default_threads(), progress)
+    scored = _score(files, models, hybrid, threads or default_threads(), progress, with_genes=bootstrap > 0)
 
     reports = []
     for each, p_lncrna in zip(models, scored.p_lncrna.T, strict=True):
         bundle = each.bundle
+        _warn_if_seen(bundle, files)
         summary = metrics.summarise(
             scored.is_lncrna, p_lncrna, bundle.calibration, scored.lengths, scored.sets
         )
@@ -87,16 +93,29 @@ def evaluate(
 
 
 def _score(
-    files: Sequence[LabelledFile], models: Sequence[Model], hybrid: Hybrid, threads: int, progress: Progress
+    files: Sequence[LabelledFile],
+    models: Sequence[Model],
+    hybrid: Hybrid,
+    threads: int,
+    progress: Progress,
+    *,
+    with_genes: bool,
 ) -> _Scored:
     def score(item: tuple[LabelledFile, Transcripts]) -> tuple[Bools, Ints, Ints, Genes, Floats]:
         file, transcripts = item
-        columns = [model.calibrated(model.logits(transcripts.bodies, hybrid)) for model in models]
-        labels, sets = (np.full(len(transcripts.bodies), value) for value in (file.is_lncrna, file.set))
-        return labels, sets, transcripts.lengths, transcripts.genes, np.column_stack(columns)
+        bodies, genes = transcripts.bodies(), transcripts.genes() if with_genes else genes_of([])
+        columns = [model.calibrated(model.logits(bodies, hybrid)) for model in models]
+        labels, sets = (np.full(len(bodies), value) for value in (file.is_lncrna, file.set))
+        return labels, sets, transcripts.lengths(), genes, np.column_stack(columns)
 
     items = ((file, transcripts) for file in files for transcripts in file.read(progress))
     return _Scored(*map(np.concatenate, zip(*ordered_map(score, items, threads), strict=True)))
+
+
+def _warn_if_seen(bundle: Bundle, files: Sequence[LabelledFile]) -> None:
+    seen = {file["sha256"] for each in bundle.training.get("files", {}).values() for file in each}
+    if paths := [file.path for file in files if file.sha256 in seen]:
+        log.warning(f"{bundle.name} was made from {', '.join(paths)}, so these figures flatter it")
 
 
 def _intervals(

@@ -44,7 +44,8 @@ class Fitter:
         # Layer names count up within a process, and would make equal models differ as files.
         keras.backend.clear_session()
         keras.utils.set_random_seed(self.seed)
-        checkpoints = self._checkpoint_folder(train, valid)
+        module = import_module(f"lncsift.training.{self.architecture}")
+        checkpoints = self._checkpoint_folder(train, valid, {**module.DEFAULTS, **self.settings})
         task = Task(
             train,
             valid,
@@ -55,7 +56,7 @@ class Fitter:
             checkpoints,
             self.progress,
         )
-        fitted: Fitted = import_module(f"lncsift.training.{self.architecture}").fit(task)
+        fitted: Fitted = module.fit(task)
 
         self.progress("Exporting", 0, 1)
         networks = tuple(fitted.networks)
@@ -86,11 +87,13 @@ class Fitter:
         coding, lncrna = (np.flatnonzero(train.is_lncrna == kind) for kind in (False, True))
         return learn_hexamers(train.transcripts.take(coding), train.transcripts.take(lncrna))
 
-    def _checkpoint_folder(self, train: Examples, valid: Examples) -> Path | None:
+    def _checkpoint_folder(
+        self, train: Examples, valid: Examples, settings: Mapping[str, Any]
+    ) -> Path | None:
         """Named after all that shapes the fit, so that no run can resume from another's stages."""
         if not self.checkpoints:
             return None
-        choices = [__version__, self.architecture, self.settings, self.seed, self.base and self.base.digest]
+        choices = [__version__, self.architecture, settings, self.seed, self.base and self.base.digest]
         digest = hashlib.sha256(json.dumps(choices, sort_keys=True).encode())
         for part in (train, valid):
             for array in (part.transcripts.offsets, part.transcripts.codes, part.is_lncrna, part.sets):

@@ -29,8 +29,11 @@ _STATED = [
         rb"^\s*((?:M?STRG|PB|CUFF)\.\d+)\.\d+",
     )
 ]
-# AT1G01010.2, g7.t1, Zm00001d027283_T001, gene7-RA, lnc-TP53-1:4. An accession loses only its version.
-_ISOFORM_SUFFIX = re.compile(rb"(?<=\d)(?:\.t?\d+|[_-]T\d+|-R[A-Z]+|:\d+)$")
+# AT1G01010.2, g7.t1, F28C6.4b.1, Os01t0100100-01, Zm00001d027283_T001, gene7-RA, HOTAIR-201, HOTAIR:4.
+# An accession loses only its version, and lnc.7 keeps its number.
+_ISOFORM_SUFFIX = re.compile(
+    rb"(?:(?<=\d)(?:\.t?\d+|\.\d+[a-z](?:\.\d+)?|-0\d|[_-]T\d+|-R[A-Z]+)|-2\d\d|:\d+)(?:\|.*)?$"
+)
 
 # A stem that more ids than this share, as in SRR1234.1, SRR1234.2 and so on, is a prefix and not a gene.
 MAX_GUESSED_SHARE = 0.05

@@ -16,7 +16,7 @@ from lncsift.features.tails import without_tails
 from lncsift.results.notes import REASONS
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.chunks import cut_fasta
-from lncsift.sequences.fasta import Problem, parse
+from lncsift.sequences.fasta import Problem, Records, parse
 from lncsift.sequences.source import open_source
 from lncsift.training.genes import Genes, genes_of
 from lncsift.training.task import Progress
@@ -32,10 +32,18 @@ log = logging.getLogger(__name__)
 class Transcripts:
     """The valid records of a chunk."""
 
-    bodies: Batch
-    lengths: Ints
-    """As given, tails included."""
-    genes: Genes
+    records: Records
+    rows: Ints
+
+    def bodies(self) -> Batch:
+        return without_tails(self.records.sequences.take(self.rows))
+
+    def lengths(self) -> Ints:
+        """As given, tails included."""
+        return self.records.lengths[self.rows]
+
+    def genes(self) -> Genes:
+        return genes_of(map(self.records.header, self.rows.tolist()))
 
 
 @dataclass
@@ -57,9 +65,8 @@ class LabelledFile:
                 self.records += len(records)
                 self.invalid.update(REASONS[problem] for problem in records.problems[~valid].tolist())
                 progress(f"Reading {Path(self.path).name}", source.size, max(size, source.size))
-                if len(rows := np.flatnonzero(valid)):
-                    bodies = without_tails(records.sequences.take(rows))
-                    yield Transcripts(bodies, records.lengths[rows], genes_of(map(records.header, rows)))
+                if valid.any():
+                    yield Transcripts(records, np.flatnonzero(valid))
             self.sha256 = source.sha256
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.invalid.most_common())
         if self.invalid.total() == self.records:

@@ -61,7 +61,7 @@ def train(
         settings=settings or {},
         undersample=undersample,
         folds=folds,
-        seed=seed,
+        seed=int(seed),
         skip_checks=skip_checks,
         device=device,
         name=name,
@@ -80,7 +80,7 @@ def _make_bundle(recipe: Recipe, folder: Path, checkpoints: Path | None, progres
     arch = recipe.arch or (base.architecture if base else "fused")
     if base and arch != base.architecture:
         raise UsageError(
-            f"{recipe.base} is a {base.architecture} model, so it cannot be fine-tuned as {arch}"
+            f"{recipe.base} has the {base.architecture} architecture, not {arch}. Leave out --arch"
         )
     files = {
         "train": pair_files(recipe.coding, recipe.lncrna),
@@ -99,7 +99,7 @@ def _make_bundle(recipe: Recipe, folder: Path, checkpoints: Path | None, progres
     model, p_lncrna = fitter.fit(fitting, valid, folder)
 
     sizes = checks.class_sizes(fitting)
-    made = f"Fine-tuned from {base.name}" if base else f"A {arch} model trained"
+    made = f"Fine-tuned from {base.name}" if base else f"The {arch} architecture, trained"
     return replace(
         model.bundle,
         name=recipe.name or Path(recipe.output).resolve().name,

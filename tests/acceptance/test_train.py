@@ -1,0 +1,192 @@
+"""Training as users do it. Most runs are in this process, so that TensorFlow is imported once."""
+
+import hashlib
+import json
+import shlex
+from importlib import import_module
+
+import numpy as np
+import pytest
+
+import lncsift
+from lncsift.errors import InputError, UsageError
+from lncsift.models.bundle import find_bundle, read_bundle
+from lncsift.models.model import load_model, read_tables
+from lncsift.sequences.batch import Batch
+from lncsift.training.publishing import staged
+from tests import support
+from tests.labelled import cds, lncrna, mrna, sequences, write_fasta, write_pair
+
+QUICK = {"epochs": 1}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("training")
+
+
+@pytest.fixture(scope="module")
+def pair(folder):
+    return write_pair(folder, "train", 300)
+
+
+@pytest.fixture(scope="module")
+def unseen(folder):
+    return write_pair(folder, "unseen", 100, seed=1)
+
+
+@pytest.fixture(scope="module")
+def trained(folder, pair):
+    files = ["--coding", pair[0].name, "--lncrna", pair[1].name]
+    done = support.lncsift(
+        "train", *files, "--credit", "<b>Ensembl</b> | 110", "-o", "models/mine", cwd=folder
+    )
+    assert done.stdout == ""
+    assert "validation transcripts" in done.stderr
+    return read_bundle(folder / "models" / "mine")
+
+
+@pytest.fixture
+def tasks(monkeypatch):
+    """What the architecture was given, each time that it was fitted."""
+    from lncsift.models.keras_backend import start_tensorflow
+
+    start_tensorflow("cpu")
+    module, seen = import_module("lncsift.training.fused"), []
+    fit = module.fit
+    monkeypatch.setattr(module, "fit", lambda task: seen.append(task) or fit(task))
+    return seen
+
+
+def test_a_model_trained_with_no_choices_tells_new_transcripts_apart(trained, unseen):
+    assert lncsift.evaluate(*unseen, trained.folder)["balanced_accuracy"] > 0.95
+    labels = [call.label for call in lncsift.predict(unseen[0], trained.folder)]
+    assert labels.count("coding") > 90
+
+
+def test_the_manifest_and_card_say_how_it_was_made(trained, pair, folder):
+    training, card = trained.training, (trained.folder / "README.md").read_text()
+    digests = [hashlib.sha256(path.read_bytes()).hexdigest() for path in pair]
+    assert [file["sha256"] for file in training["files"]["train"]] == digests
+    assert training["transcripts"]["valid"] == {"coding": 43, "lncRNA": 43}
+    assert training["validation"]["auc"] > 0.95
+    assert trained.calibration.slope != 1
+    assert trained.name == "mine"
+    assert "--coding train_coding.fa" in card
+    assert trained.digest in card
+    assert r"- \<b\>Ensembl\</b\> \| 110" in card
+    for path in trained.folder.iterdir():
+        assert str(folder).encode() not in path.read_bytes()
+        assert str(support.ROOT).encode() not in path.read_bytes()
+
+
+def test_the_command_on_the_card_makes_the_same_model(trained, folder, monkeypatch):
+    from lncsift_cli.main import build_app
+
+    monkeypatch.chdir(folder)
+    words = shlex.split(trained.training["command"].replace("\\\n", ""))
+    build_app("train")([*words[1:-1], "again"], standalone_mode=False)
+    probes = Batch.from_strings(sequences(mrna, 20, seed=2) + sequences(lncrna, 20, seed=2))
+    first, second = (load_model(each).p_lncrna(probes) for each in (trained, folder / "again"))
+    np.testing.assert_allclose(first, second, atol=1e-4)
+
+
+def test_fine_tuning_starts_from_the_base_and_suits_a_class_too_small_for_a_new_model(
+    tmp_path, pair, unseen, tasks
+):
+    few = write_fasta(tmp_path / "few.fa", sequences(lncrna, 60))
+    with pytest.raises(InputError, match=r"lncRNA class is too small: 60 .*--from"):
+        lncsift.train(pair[0], few, tmp_path / "model")
+    options = {"valid_coding": unseen[0], "valid_lncrna": unseen[1], "undersample": 2, "settings": QUICK}
+    tuned = lncsift.train(pair[0], few, tmp_path / "model", base="fused", **options)
+
+    base = find_bundle("fused")
+    assert tasks[0].base == base
+    assert tuned.training["base"] == {"name": "fused", "digest": base.digest}
+    assert (read_tables(tuned)["hexamers"] == read_tables(base)["hexamers"]).all()
+    sizes = {"train": {"coding": 120, "lncRNA": 60}, "valid": {"coding": 100, "lncRNA": 100}}
+    assert tuned.training["transcripts"] == sizes
+
+
+def test_each_fold_is_fitted_without_it_and_keeps_its_own_checkpoints(tmp_path, pair, tasks):
+    bundle = lncsift.train(
+        *pair, tmp_path / "model", folds=2, settings=QUICK, checkpoints=tmp_path / "stages"
+    )
+    first, second, final = ({*task.train.groups, *task.valid.groups} for task in tasks)
+    assert not first & second
+    assert first | second == final
+    assert len({task.checkpoints for task in tasks}) == len({task.hexamers.tobytes() for task in tasks}) == 3
+    result = bundle.training["cross_validation"]
+    assert result["mean"]["auc"] == pytest.approx(
+        np.mean([fold["auc"] for fold in result["folds"]]), abs=1e-5
+    )
+    assert "## Cross-validation" in (bundle.folder / "README.md").read_text()
+
+
+def test_an_interrupted_run_harms_nothing_and_only_the_same_run_resumes(
+    tmp_path, pair, unseen, tasks, monkeypatch
+):
+    def interrupt(task):
+        tasks.append(task)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("lncsift.training.fused.fit", interrupt)
+    model = tmp_path / "model"
+    model.mkdir()
+    (model / "model.json").write_text("earlier")
+    for changes in ({}, {}, {"seed": 1}, {"settings": QUICK}, {"base": "fused"}, {"lncrna": unseen[1]}):
+        options = {"coding": pair[0], "lncrna": pair[1], "checkpoints": tmp_path / "stages", **changes}
+        with pytest.raises(KeyboardInterrupt):
+            lncsift.train(output=model, force=True, **options)
+    assert tasks[0].checkpoints == tasks[1].checkpoints
+    assert len({task.checkpoints for task in tasks}) == 5
+    assert {path.name: path.read_text() for path in model.iterdir()} == {"model.json": "earlier"}
+
+
+def test_only_force_replaces_files_and_it_spares_those_of_no_model(tmp_path, trained, pair):
+    (tmp_path / "README.md").write_text("my project")
+    with pytest.raises(UsageError, match=r"already holds README.md.*--force"):
+        lncsift.train(*pair, tmp_path)
+    assert (tmp_path / "README.md").read_text() == "my project"
+
+    (tmp_path / "notes.txt").write_text("mine")
+    for path in trained.files:
+        (tmp_path / path.name).write_bytes(path.read_bytes())
+    with staged(tmp_path, force=True) as stage:
+        (stage / "model.json").write_text("{}")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["README.md", "model.json", "notes.txt"]
+    assert json.loads((tmp_path / "model.json").read_text()) == {}
+
+
+def test_bad_data_is_named_and_leaves_nothing_behind(tmp_path, pair, unseen):
+    coding, lncrnas = pair
+    one_gene = write_fasta(tmp_path / "one.fa", sequences(lncrna, 120), lambda index: f"t{index} gene=XIST")
+    bare = write_fasta(tmp_path / "cds.fa", sequences(cds, 120))
+    for files, options, cause in [
+        ((lncrnas, coding), {}, "look swapped"),
+        (pair, {"valid_coding": unseen[1], "valid_lncrna": unseen[0]}, "look swapped"),
+        ((bare, lncrnas), {}, "CDS only"),
+        ((coding, coding), {}, "too small: 0 .*600: labelled both"),
+        ((coding, one_gene), {}, "never split"),
+        (pair, {"valid_coding": coding, "valid_lncrna": lncrnas}, "0 transcripts are left for validation"),
+        ((coding, tmp_path / "missing.fa"), {}, "missing.fa: No such file"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            lncsift.train(*files, tmp_path / "new" / "model", **options)
+    assert sorted(tmp_path.iterdir()) == [bare, one_gene]
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        ({"settings": {"colour": "red"}}, "no setting 'colour'.*epochs="),
+        ({"base": "fused", "arch": "mdeep"}, "Leave out --arch"),
+        ({"valid_coding": "x.fa"}, "both --valid-coding and --valid-lncrna"),
+        ({"undersample": 0.5}, "1 or more"),
+        ({"folds": 1}, "2 or more"),
+        ({"seed": -1}, "--seed"),
+    ],
+)
+def test_wrong_usage_is_refused(tmp_path, pair, options, cause):
+    with pytest.raises(UsageError, match=cause):
+        lncsift.train(*pair, tmp_path / "model", **options)

@@ -26,7 +26,7 @@ _ROLES = (
     (rb"protein|polypeptide", PROTEIN),
 )
 _GFF3_START = re.compile(rb'[ ;]*[^\s=;"]+ ?=')
-_GTF_PAIR = re.compile(rb'([^\s;"]+)\s*("[^"]*"|[^;"]*)')
+_GTF_PAIR = re.compile(rb'([^\s;"]+)\s*("[^"]*"|(?:[^;" ]| (?!#))*)')
 # Control characters and quotes stay escaped: neither the table nor GTF has a way to write them.
 _ESCAPE = re.compile(rb"%(?!22|7[Ff])([2-9A-Fa-f][0-9A-Fa-f])")
 # RefSeq's ids for a gene's exons or CDS when it has no transcript record. Many genes share them.
@@ -113,7 +113,8 @@ def _gff3_links(attributes: bytes, role: int) -> list[tuple[bytes, bytes, bytes,
         # A bacterial CDS stands alone, but an exon without a transcript is a mistake.
         keys = parents or [transcript or (own if role == EXON_PART else b"")]
         return [(key, _bare(key, transcript), gene, b"") for key in keys if key]
-    return [(own, _bare(own, transcript or gene), gene, parents[0] if parents else b"")] if own else []
+    accession = transcript or gene or _unescaped(tags.get(b"locus_tag") or tags.get(b"gene", b""))
+    return [(own, _bare(own, accession), gene, parents[0] if parents else b"")] if own else []
 
 
 def _bare(key: bytes, accession: bytes) -> bytes:

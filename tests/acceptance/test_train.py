@@ -147,6 +147,8 @@ def test_only_force_replaces_files_and_it_spares_those_of_no_model(tmp_path, tra
     (tmp_path / "README.md").write_text("my project")
     with pytest.raises(UsageError, match=r"already holds README.md.*--force"):
         lncsift.train(*pair, tmp_path)
+    with pytest.raises(UsageError, match=r"README.md is a file"):
+        lncsift.train(*pair, tmp_path / "README.md" / "model", force=True)
     assert (tmp_path / "README.md").read_text() == "my project"
 
     (tmp_path / "notes.txt").write_text("mine")

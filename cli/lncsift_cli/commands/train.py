@@ -24,7 +24,9 @@ def train(
         list[Path] | None,
         typer.Option(metavar="FASTA", help="By default, a seventh of the genes is held out."),
     ] = None,
-    valid_lncrna: Annotated[list[Path] | None, typer.Option(metavar="FASTA", help="Its lncRNAs.")] = None,
+    valid_lncrna: Annotated[
+        list[Path] | None, typer.Option(metavar="FASTA", help="Goes with --valid-coding.")
+    ] = None,
     arch: Annotated[Architecture | None, typer.Option(help="By default fused, or that of --from.")] = None,
     base: Annotated[
         str | None,

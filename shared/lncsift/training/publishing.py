@@ -22,11 +22,11 @@ def staged(folder: Path, *, force: bool) -> Iterator[Path]:
 
     A folder that is taken or cannot be written is found out on entry, before any training.
     """
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file, and a model is a folder")
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir():
+        raise UsageError(f"{nearest} is a file, and a model needs a folder")
     if not force:
         refuse_replacing(folder)
-    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     with tempfile.TemporaryDirectory(prefix=".lncsift-", dir=nearest) as scratch:
         # The temporary folder itself is private to its owner, which a model should not be.
         stage = Path(scratch, "model")

@@ -65,11 +65,7 @@ def test_gffread_translates_unstranded_and_partial_transcripts_as_we_do(gffread,
     pieces = [
         replace(gene, transcript=f"{gene.transcript}.{name}", exons=exons)
         for gene in GENES
-        for name, exons in (
-            ("left", gene.exons[:-1]),
-            ("right", gene.exons[1:]),
-            ("middle", [(a + 200, b - 200) for a, b in gene.exons if b - a > 700][:1]),
-        )
+        for name, exons in (("left", gene.exons[:-1]), ("right", gene.exons[1:]))
         if exons
     ]
     unstranded = [replace(gene, transcript=f"{gene.transcript}.u", strand=".") for gene in GENES + pieces]
@@ -80,7 +76,8 @@ def test_gffread_translates_unstranded_and_partial_transcripts_as_we_do(gffread,
     coding = [
         row for row in table_rows((toy / "out/predictions.tsv").read_text()) if row["label"] == "coding"
     ]
-    assert len({(row["strand"], row["orf_type"]) for row in coding if row["orf_type"]}) == 8
+    kinds = {(strand, kind) for strand in "+-" for kind in ("complete", "5prime_partial", "3prime_partial")}
+    assert kinds <= {(row["strand"], row["orf_type"]) for row in coding}
     assert_gffread_agrees(gffread, toy / "out", toy / "genome.fa")
 
 

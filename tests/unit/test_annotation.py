@@ -161,6 +161,23 @@ def test_unusual_structures(rows, expected):
     assert sequences(lines(*rows), SMALL) == expected
 
 
+def test_coordinates_as_r_and_pandas_write_them():
+    genome = ">c\n" + "A" * 99_999 + "CGTA"
+    assert sequences(lines("c exon 1e+05 100002.0 + Parent=a"), genome) == [("a", "CGT")]
+
+
+def test_a_file_cut_short_shows_in_a_note():
+    *whole, last = read(GTF[: GTF.rindex("chr2")])
+    assert "some may be missing" in last[0].note
+    assert not any(each.note for each, _ in whole)
+
+
+def test_one_id_on_countless_lines_is_refused(monkeypatch):
+    monkeypatch.setattr("lncsift.sequences.annotation.grouping.MAX_TRANSCRIPT_LINES", 150)
+    with pytest.raises(InputError, match="over 150 lines share the id 'a'"):
+        read(lines("c exon 1 4 + Parent=a") * 151, SMALL)
+
+
 def test_a_repeated_id_keeps_every_row():
     copies = [replace(gene, transcript="same") for gene in GENES]
     assert sequences(annotation(bed12, copies)) == [("same", gene.sequence) for gene in GENES]
@@ -195,7 +212,7 @@ def test_a_transcript_that_cannot_be_spliced_spares_the_others(rows, problem):
         (GENOME, "FASTA, which needs no --genome"),
         ("My assembly\n" + GTF, "line 1: 'My assembly' has 2 of the 9"),
         ("x" * (3 << 20), "over 1,048,576 bytes"),
-        ("#\r\n\r\n" + lines("c exon 1e+05 100400 + Parent=a"), "line 3: the start is '1e\\+05'"),
+        ("#\r\n\r\n" + lines("c exon 1.23457e+07 9 + Parent=a"), "line 3: the start is '1.23457e"),
         (lines("c exon 0 4 + Parent=a"), "from 0 to 4"),
         (lines("c exon 9 4 - Parent=a"), "from 9 to 4"),
         (lines("c exon 1 4 -1 Parent=a"), "strand is '-1'"),

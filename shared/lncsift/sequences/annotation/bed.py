@@ -6,7 +6,7 @@ COLUMNS = 12
 
 
 def is_bed(columns: list[bytes]) -> bool:
-    return len(columns) >= 3 and columns[1].strip().isdigit() and columns[2].strip().isdigit()
+    return len(columns) >= 3 and all(column.strip()[:1].isdigit() for column in columns[1:3])
 
 
 def bed_features(columns: list[bytes], line: int) -> list[Feature]:

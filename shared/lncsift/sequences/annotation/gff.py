@@ -27,6 +27,8 @@ _ROLES = (
 )
 _GFF3_START = re.compile(rb'[ ;]*[^\s=;"]+ ?=')
 _GTF_PAIR = re.compile(rb'([^\s;"]+)\s*("[^"]*"|(?:[^;" ]| (?!#))*)')
+# Nearly every GTF starts its attributes like this, and matching it spares reading the dozen that follow.
+_USUAL_GTF_START = re.compile(rb'gene_id "([\w.:-]+)";(?: gene_version "\d+";)? transcript_id "([\w.:-]+)";')
 # Control characters and quotes stay escaped: neither the table nor GTF has a way to write them.
 _ESCAPE = re.compile(rb"%(?!22|7[Ff])([2-9A-Fa-f][0-9A-Fa-f])")
 # RefSeq's ids for a gene's exons or CDS when it has no transcript record. Many genes share them.
@@ -82,14 +84,11 @@ def _gtf_pairs(attributes: bytes) -> Iterator[tuple[bytes, bytes]]:
 def _gtf_links(attributes: bytes, role: int) -> list[tuple[bytes, bytes, bytes, bytes]]:
     if role > TRANSCRIPT:
         return []
-    transcript = gene = None
-    for tag, value in _gtf_pairs(attributes):
-        if tag == b"transcript_id":
-            transcript = value
-        elif tag == b"gene_id":
-            gene = value
-        if transcript is not None and gene is not None:
-            break
+    if usual := _USUAL_GTF_START.match(attributes):
+        gene, transcript = usual.groups()
+    else:
+        tags = dict(_gtf_pairs(attributes))
+        gene, transcript = tags.get(b"gene_id"), tags.get(b"transcript_id")
     if transcript in _NO_TRANSCRIPT:
         transcript = gene
     return [(transcript, transcript, gene or b"", b"")] if transcript else []

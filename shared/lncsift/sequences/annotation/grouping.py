@@ -3,9 +3,11 @@
 A transcript's lines may be anywhere in the file, so they wait in a temporary database rather than in memory.
 """
 
+import marshal
 import sqlite3
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, islice, pairwise
+from operator import attrgetter
 
 from lncsift.errors import InputError
 from lncsift.sequences.annotation.bed import bed_features, is_bed
@@ -27,6 +29,7 @@ from lncsift.sequences.source import Source
 
 MAX_TRANSCRIPT_LINES = 100_000
 _PROGRESS_LINES = 1 << 14
+_RUN_LINES = 100
 
 
 class Annotation:
@@ -37,18 +40,14 @@ class Annotation:
     ) -> None:
         self.name = source.name
         self._database = database
-        database.execute(f"CREATE TABLE features ({', '.join(Feature._fields)})")
-        database.executemany(
-            f"INSERT INTO features VALUES ({', '.join('?' * len(Feature._fields))})",
-            _read_features(source, progress, keep_attributes),
-        )
-        if not database.execute("SELECT 1 FROM features WHERE role <= ?", [EXON_PART]).fetchone():
-            raise InputError(f"{self.name}: there are no exon lines, so no transcript can be spliced")
-        database.execute("CREATE INDEX by_key ON features (key, contig, role)")
+        database.execute("CREATE TABLE runs (key, contig, name, is_transcript, is_protein, features)")
+        runs = _runs(_read_features(source, progress), keep_attributes)
+        database.executemany("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", runs)
+        database.execute("CREATE INDEX by_key ON runs (key, contig, is_transcript, is_protein)")
         # TAIR names a protein as a second parent of each CDS.
         database.execute(
-            "CREATE TABLE transcripts AS SELECT key, contig FROM features GROUP BY key, contig "
-            f"HAVING min(role) <= {TRANSCRIPT} AND NOT max(role = {PROTEIN}) ORDER BY min(rowid)"
+            "CREATE TABLE transcripts AS SELECT key, contig FROM runs GROUP BY key, contig "
+            "HAVING max(is_transcript) AND NOT max(is_protein) ORDER BY min(rowid)"
         )
 
     def contigs(self) -> dict[bytes, int]:
@@ -57,44 +56,67 @@ class Annotation:
         return dict(self._database.execute(query))
 
     def names_transcript(self, name: bytes) -> bool:
-        return bool(self._database.execute("SELECT 1 FROM features WHERE name = ?", [name]).fetchone())
+        return bool(self._database.execute("SELECT 1 FROM runs WHERE name = ?", [name]).fetchone())
 
     def __iter__(self) -> Iterator[Transcript]:
         for key, contig in self._database.execute("SELECT key, contig FROM transcripts ORDER BY rowid"):
             features = self._features(key, contig)
-            head = next((feature for feature in features if feature.role >= TRANSCRIPT), features[0])
+            head = _head(features)
             yield _transcript(features, head, self._gene(features, head))
 
     def _features(self, key: bytes, contig: bytes) -> list[Feature]:
-        query = "SELECT * FROM features WHERE key = ? AND contig = ? ORDER BY role, rowid LIMIT ?"
-        rows = self._database.execute(query, [key, contig, MAX_TRANSCRIPT_LINES + 1]).fetchall()
-        if len(rows) > MAX_TRANSCRIPT_LINES:
-            raise InputError(f"{self.name}: over {MAX_TRANSCRIPT_LINES:,} lines share the id {shown(key)}")
-        return [Feature._make(row) for row in rows]
+        features: list[Feature] = []
+        query = "SELECT features FROM runs WHERE key = ? AND contig = ? ORDER BY rowid"
+        for (run,) in self._database.execute(query, [key, contig]):
+            features += map(Feature._make, marshal.loads(run))
+            if len(features) > MAX_TRANSCRIPT_LINES:
+                raise InputError(
+                    f"{self.name}: over {MAX_TRANSCRIPT_LINES:,} lines share the id {shown(key)}"
+                )
+        return features
 
     def _gene(self, features: list[Feature], head: Feature) -> bytes:
         if head.parent and not head.gene:
-            query = "SELECT name FROM features WHERE key = ? AND contig = ? AND role >= ?"
-            parent = self._database.execute(query, [head.parent, head.contig, TRANSCRIPT]).fetchone()
-            return bytes(parent[0]) if parent else head.parent
+            parent = self._features(head.parent, head.contig)
+            return _head(parent).name if parent else head.parent
         return next((feature.gene for feature in (head, *features) if feature.gene), head.name)
 
 
-def _read_features(source: Source, progress: Progress, keep_attributes: bool) -> Iterator[tuple[object, ...]]:
-    bed = None
-    for number, columns in data_lines(source):
+def _read_features(source: Source, progress: Progress) -> Iterator[Feature]:
+    bed, has_exons = None, False
+    for count, (number, columns) in enumerate(data_lines(source)):
         if bed is None:
             bed = is_bed(columns)
         try:
             features = bed_features(columns, number) if bed else gff_features(columns)
         except BadLine as fault:
             raise InputError(f"{source.name}: line {number}: {fault}") from None
-        for feature in features:
-            yield feature if keep_attributes and feature.role != EXON_PART else (*feature[:-1], b"")
-        if number % _PROGRESS_LINES == 0:
+        has_exons = has_exons or any(feature.role <= EXON_PART for feature in features)
+        yield from features
+        if count % _PROGRESS_LINES == 0:
             progress(source.name, source.size, None)
     if bed is None:
         raise InputError(f"{source.name}: the file is empty, or holds only comments")
+    if not has_exons:
+        raise InputError(f"{source.name}: there are no exon lines, so no transcript can be spliced")
+
+
+def _runs(features: Iterator[Feature], keep_attributes: bool) -> Iterator[tuple[object, ...]]:
+    """A row for each run of neighbouring lines of one transcript, which is far quicker than one a line."""
+    for (key, contig), neighbours in groupby(features, attrgetter("key", "contig")):
+        while run := list(islice(neighbours, _RUN_LINES)):
+            roles = {feature.role for feature in run}
+            stored = [
+                (*feature[:-1], feature.attributes if keep_attributes and feature.role != EXON_PART else b"")
+                for feature in run
+            ]
+            yield key, contig, run[0].name, min(roles) <= TRANSCRIPT, PROTEIN in roles, marshal.dumps(stored)
+
+
+def _head(features: list[Feature]) -> Feature:
+    """The line that speaks for the others: the transcript's own, or else a gene's, or else the first."""
+    own = (feature for feature in features if feature.role >= TRANSCRIPT)
+    return min(own, key=attrgetter("role"), default=features[0])
 
 
 def _transcript(features: list[Feature], head: Feature, gene: bytes) -> Transcript:
@@ -116,6 +138,8 @@ def _transcript(features: list[Feature], head: Feature, gene: bytes) -> Transcri
     elif any(left.end >= right.start for left, right in pairwise(exons)):
         problem = Problem.OVERLAPPING_EXONS
     end = max(exon.end for exon in exons)
+    if head.role == TRANSCRIPT and not note and (exons[0].start > head.start or end < head.end):
+        note = "its exons fall short of its transcript line, so some may be missing"
     span = Span(exons[0].start, end, head.source, head.score, head.attributes if heads else b"")
     strand = strands.pop() if len(strands) == 1 else b"."
     return Transcript(head.name, gene, head.contig, strand, span, exons, problem, note)

@@ -15,6 +15,8 @@ MAX_LINE_BYTES = 1 << 20
 EXON, EXON_PART, TRANSCRIPT, PROTEIN, OTHER = range(5)
 
 _NOT_DATA = re.compile(rb'"?#|(track|browser)(\s|$)')
+# pandas writes 80.0, and R writes 1e+05. A spreadsheet's 1.23E+07 and awk's 1.23457e+07 have lost digits.
+_EXACT_FLOAT = re.compile(rb"\d{1,15}\.0|\d(\.\d\d?)?e\+0[5-9]")
 _STRANDS = {b"+": b"+", b"-": b"-", b".": b".", b"?": b"."}
 
 
@@ -46,9 +48,11 @@ def shown(text: bytes) -> str:
 
 def whole_number(text: bytes, column: str) -> int:
     digits = text.strip()
-    if not digits.isdigit() or len(digits) > 15:
-        raise BadLine(f"{column} is {shown(text)}, where a whole number in plain digits is needed")
-    return int(digits)
+    if digits.isdigit() and len(digits) <= 15:
+        return int(digits)
+    if _EXACT_FLOAT.fullmatch(digits):
+        return int(float(digits))
+    raise BadLine(f"{column} is {shown(text)}, where a whole number in plain digits is needed")
 
 
 def strand_of(text: bytes) -> bytes:

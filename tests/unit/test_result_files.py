@@ -146,7 +146,7 @@ def test_chunk_size_and_threads_change_no_file(run):
     text = annotation(stringtie, [replace(gene, id=f"G{n % 7}") for n, gene in enumerate(GENES)])
     whole = run(text, options, GENOME, "whole", threads=1)
     pieces = run(text, options, GENOME, "pieces", threads=3, chunk_bytes=2000)
-    for name in set(output_names(options)) - {"provenance.json"}:
+    for name in set(output_names(options)) - {"provenance.json", "ro-crate-metadata.json"}:
         one, other = (
             re.sub(rb"\d{4}-\d\d-\d\d[ :\d]*", b"", (f / name).read_bytes()) for f in (whole, pieces)
         )

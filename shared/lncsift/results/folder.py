@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from lncsift.options import Options
+from lncsift.results.crate import CRATE, crate_document
 from lncsift.results.genes import write_genes
 from lncsift.results.multiqc import multiqc_document
 from lncsift.results.names import GENES, MULTIQC, PARQUET, REPORT, output_names
@@ -66,7 +67,10 @@ class ResultWriter:
         self._write_json(MULTIQC, multiqc_document(run.input.name, self.tally))
         report = render_report(self.tally, self._overview, provenance_document(run, [], finished))
         (self.folder / REPORT).write_bytes(report.encode(errors="replace"))
-        outputs = [digest_of(self.folder / name) for name in output_names(self.options) if name != PROVENANCE]
+        names = [name for name in output_names(self.options) if name not in (CRATE, PROVENANCE)]
+        outputs = [digest_of(self.folder / name) for name in names]
+        self._write_json(CRATE, crate_document(provenance_document(run, outputs, finished)))
+        outputs.append(digest_of(self.folder / CRATE))
         self._write_json(PROVENANCE, provenance_document(run, outputs, finished))
         return [*outputs, digest_of(self.folder / PROVENANCE)]
 

@@ -2,6 +2,7 @@
 
 from lncsift.classify import LABELS
 from lncsift.options import Options, SideFile
+from lncsift.results.crate import CRATE
 from lncsift.results.provenance import PROVENANCE
 from lncsift.results.summary import SUMMARY
 from lncsift.results.table import TABLE
@@ -24,4 +25,4 @@ _SIDE_FILES: dict[SideFile, tuple[str, ...]] = {
 
 def output_names(options: Options) -> list[str]:
     side_files = [name for kind, names in _SIDE_FILES.items() if kind in options.write for name in names]
-    return [TABLE, *side_files, SUMMARY, MULTIQC, REPORT, PROVENANCE]
+    return [TABLE, *side_files, SUMMARY, MULTIQC, REPORT, CRATE, PROVENANCE]

@@ -124,6 +124,11 @@ def test_an_input_is_never_replaced_by_a_side_file(tmp_path):
     assert given.read_bytes() == EXAMPLE.read_bytes()
 
 
+def test_a_table_named_gz_is_compressed(tmp_path):
+    lncsift("predict", EXAMPLE, "-o", tmp_path / "calls.tsv.gz")
+    assert len(table_rows(gzip.decompress((tmp_path / "calls.tsv.gz").read_bytes()).decode())) == 48
+
+
 def test_a_pipe_into_head_ends_quietly(toy):
     many = [replace(gene, transcript=f"t{number}") for number, gene in enumerate(GENES * 100)]
     (toy / "toy.gtf").write_text(annotation(stringtie, many))

@@ -172,10 +172,10 @@ def test_a_file_cut_short_shows_in_a_note():
     assert not any(each.note for each, _ in whole)
 
 
-def test_one_id_on_countless_lines_is_refused(monkeypatch):
-    monkeypatch.setattr("lncsift.sequences.annotation.grouping.MAX_TRANSCRIPT_LINES", 150)
-    with pytest.raises(InputError, match="over 150 lines share the id 'a'"):
-        read(lines("c exon 1 4 + Parent=a") * 151, SMALL)
+def test_one_id_on_countless_lines_is_refused():
+    rows = (f"c exon 1 4 + Parent=a;Note={number:01000}" for number in range(9000))
+    with pytest.raises(InputError, match="the id 'a' take over 8,388,608 bytes"):
+        read(lines(*rows), SMALL)
 
 
 def test_a_repeated_id_keeps_every_row():

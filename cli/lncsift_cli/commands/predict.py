@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, BinaryIO
@@ -26,7 +26,8 @@ def predict(
         typer.Argument(metavar="INPUT...", help="FASTA, or GTF, GFF3 or BED12 with --genome. - is stdin."),
     ],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the table to this file.")
+        Path | None,
+        typer.Option("--output", "-o", help="Write the table to this file. A .gz name compresses it."),
     ] = None,
     outdir: Annotated[
         Path | None, typer.Option(help="Write the table, a report and provenance here.")
@@ -125,5 +126,13 @@ def _open_table(output: Path | None) -> Iterator[BinaryIO]:
             yield pipe
     else:
         output.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(output.resolve()) as stream:
-            yield stream
+        with atomic_write(output.resolve()) as stream, _compressed(stream, output.suffix) as table:
+            yield table
+
+
+def _compressed(stream: BinaryIO, suffix: str) -> AbstractContextManager[BinaryIO]:
+    from xopen import xopen
+
+    if suffix not in (".gz", ".bz2", ".xz", ".zst"):
+        return nullcontext(stream)
+    return xopen(stream, "wb", format=suffix[1:], threads=0)

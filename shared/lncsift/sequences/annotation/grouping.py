@@ -27,7 +27,7 @@ from lncsift.sequences.chunks import Progress
 from lncsift.sequences.fasta import Problem
 from lncsift.sequences.source import Source
 
-MAX_TRANSCRIPT_LINES = 100_000
+MAX_TRANSCRIPT_BYTES = 8 << 20
 _PROGRESS_LINES = 1 << 14
 _RUN_LINES = 100
 
@@ -40,10 +40,12 @@ class Annotation:
     ) -> None:
         self.name = source.name
         self._database = database
-        database.execute("CREATE TABLE runs (key, contig, name, is_transcript, is_protein, features)")
+        database.execute(
+            "CREATE TABLE runs (key, contig, name, has_head, is_transcript, is_protein, features)"
+        )
         runs = _runs(_read_features(source, progress), keep_attributes)
-        database.executemany("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", runs)
-        database.execute("CREATE INDEX by_key ON runs (key, contig, is_transcript, is_protein)")
+        database.executemany("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", runs)
+        database.execute("CREATE INDEX by_key ON runs (key, contig, has_head, is_transcript, is_protein)")
         # TAIR names a protein as a second parent of each CDS.
         database.execute(
             "CREATE TABLE transcripts AS SELECT key, contig FROM runs GROUP BY key, contig "
@@ -66,19 +68,22 @@ class Annotation:
 
     def _features(self, key: bytes, contig: bytes) -> list[Feature]:
         features: list[Feature] = []
+        size = 0
         query = "SELECT features FROM runs WHERE key = ? AND contig = ? ORDER BY rowid"
         for (run,) in self._database.execute(query, [key, contig]):
-            features += map(Feature._make, marshal.loads(run))
-            if len(features) > MAX_TRANSCRIPT_LINES:
+            if (size := size + len(run)) > MAX_TRANSCRIPT_BYTES:
                 raise InputError(
-                    f"{self.name}: over {MAX_TRANSCRIPT_LINES:,} lines share the id {shown(key)}"
+                    f"{self.name}: the lines with the id {shown(key)} take over {MAX_TRANSCRIPT_BYTES:,} "
+                    "bytes, which is too much for one transcript"
                 )
+            features += map(Feature._make, marshal.loads(run))
         return features
 
     def _gene(self, features: list[Feature], head: Feature) -> bytes:
         if head.parent and not head.gene:
-            parent = self._features(head.parent, head.contig)
-            return _head(parent).name if parent else head.parent
+            query = "SELECT name FROM runs WHERE key = ? AND contig = ? AND has_head = 1 LIMIT 1"
+            parent = self._database.execute(query, [head.parent, head.contig]).fetchone()
+            return bytes(parent[0]) if parent else head.parent
         return next((feature.gene for feature in (head, *features) if feature.gene), head.name)
 
 
@@ -110,7 +115,8 @@ def _runs(features: Iterator[Feature], keep_attributes: bool) -> Iterator[tuple[
                 (*feature[:-1], feature.attributes if keep_attributes and feature.role != EXON_PART else b"")
                 for feature in run
             ]
-            yield key, contig, run[0].name, min(roles) <= TRANSCRIPT, PROTEIN in roles, marshal.dumps(stored)
+            flags = max(roles) >= TRANSCRIPT, min(roles) <= TRANSCRIPT, PROTEIN in roles
+            yield key, contig, _head(run).name, *flags, marshal.dumps(stored)
 
 
 def _head(features: list[Feature]) -> Feature:

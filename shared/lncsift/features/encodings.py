@@ -9,20 +9,24 @@ from lncsift.sequences.batch import Batch, N
 
 Tokens = NDArray[np.int32]
 
+ONE_HOT = np.eye(N + 1, N, dtype=np.float32)
+"""Each base's vector. N's is zero."""
+
 
 def padded_bases(batch: Batch, rows: Ints, starts: Ints, width: int) -> Tokens:
-    """`width` bases from `starts` in each of `rows`. Past the end they are N, whose one-hot vector is zero."""
+    """`width` bases from `starts` in each of `rows`, and N past the sequence's end."""
     bases = np.full((len(rows), width), N, np.int32)
     _copy_bases(batch.codes, batch.offsets[rows] + starts, batch.offsets[rows + 1], bases)
     return bases
 
 
 def p_nucleotides(batch: Batch, p: int, width: int) -> Tokens:
-    """Each sequence's first `width` words of p bases, side by side, numbered alphabetically from 1.
+    """Each sequence as words of p bases, side by side from its first base, numbered alphabetically from 1.
 
-    0 pads, and stands for a word with an N, so the words after it keep their frame.
+    The shape is (rows, 2, width): the first `width` words in order, then the same words last to first. Both
+    are padded in front with 0. A word with an N is left out, and the words after it keep their frame.
     """
-    words = np.zeros((len(batch), width), np.int32)
+    words = np.zeros((len(batch), 2, width), np.int32)
     _number_words(batch.codes, batch.offsets, p, words)
     return words
 
@@ -37,11 +41,18 @@ def _copy_bases(codes: Bytes, starts: Ints, ends: Ints, bases: Tokens) -> None:
 
 @kernel
 def _number_words(codes: Bytes, offsets: Ints, p: int, words: Tokens) -> None:
+    width = words.shape[2]
     for row in range(len(words)):
         transcript = codes[offsets[row] : offsets[row + 1]]
-        for place in range(min(len(transcript) // p, words.shape[1])):
+        forward, backward = words[row, 0], words[row, 1]
+        first = width
+        for start in range(0, p * min(len(transcript) // p, width), p):
             word, known = 0, True
-            for position in range(p * place, p * place + p):
-                word = 4 * word + transcript[position]
-                known &= transcript[position] != N
-            words[row, place] = word + 1 if known else 0
+            for base in transcript[start : start + p]:
+                word = 4 * word + base
+                known &= base != N
+            if known:
+                first -= 1
+                backward[first] = word + 1
+        for place in range(first, width):
+            forward[place] = backward[first + width - 1 - place]

@@ -1,4 +1,4 @@
-"""Fickett's TESTCODE score (1982): how unevenly each base falls on the three codon positions, and how often."""
+"""Fickett's TESTCODE score (1982): how often each base occurs, and how unevenly across codon positions."""
 
 import numpy as np
 

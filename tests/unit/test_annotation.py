@@ -247,6 +247,16 @@ def test_a_wrong_genome_is_refused_before_the_first_chunk(genome, message):
         next(read_chunks(source(GTF, "in.gtf"), Options(), source(genome, "genome.fa"), 1))
 
 
+@pytest.mark.parametrize(
+    ("first", "message"), [("1", "names 'chr1'; genome.fa has '1'"), (GENES[0].transcript, "are transcripts")]
+)
+def test_a_plain_mismatch_does_not_wait_for_the_end_of_a_large_annotation(first, message):
+    large = source(GTF * 2000, "in.gtf")
+    with pytest.raises(InputError, match=message):
+        next(read_chunks(large, Options(), source(f">{first}\nACGT\n", "genome.fa")))
+    assert large.size < len(GTF) * 1000
+
+
 def test_a_shared_scaffold_does_not_hide_a_mismatch_of_names():
     with pytest.raises(InputError, match="10 of 11"):
         read(GTF + lines("c exon 1 4 + Parent=a"), GENOME.replace(">chr", ">") + SMALL)

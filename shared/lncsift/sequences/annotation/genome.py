@@ -64,6 +64,10 @@ def open_genome(
             yield Genome(first_names, {name: str(number) for number, name in enumerate(lengths)}, index)
 
 
+def sequence_name(header: bytes) -> bytes:
+    return next(iter(header[1:].split(maxsplit=1)), b"")
+
+
 def _copy_contigs(
     source: Source, head: bytes, wanted: Container[bytes], bases: IO[bytes], progress: Progress
 ) -> tuple[list[bytes], dict[bytes, int]]:
@@ -72,7 +76,7 @@ def _copy_contigs(
     name = b""
     for header, text in _pieces(source, head, progress):
         if header:
-            name = next(iter(header[1:].split(maxsplit=1)), b"")
+            name = sequence_name(header)
             if name in lengths:
                 raise InputError(f"{source.name}: two sequences are named {shown(name)}")
             if name in wanted:

@@ -36,14 +36,14 @@ class Annotation:
     """A whole annotation, read into an empty `database`."""
 
     def __init__(
-        self, source: Source, database: sqlite3.Connection, progress: Progress, *, keep_attributes: bool
+        self, name: str, features: Iterator[Feature], database: sqlite3.Connection, *, keep_attributes: bool
     ) -> None:
-        self.name = source.name
+        self.name = name
         self._database = database
         database.execute(
             "CREATE TABLE runs (key, contig, name, has_head, is_transcript, is_protein, features)"
         )
-        runs = _runs(_read_features(source, progress), keep_attributes)
+        runs = _runs(features, keep_attributes)
         database.executemany("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", runs)
         database.execute("CREATE INDEX by_key ON runs (key, contig, has_head, is_transcript, is_protein)")
         # TAIR names a protein as a second parent of each CDS.
@@ -87,7 +87,7 @@ class Annotation:
         return next((feature.gene for feature in (head, *features) if feature.gene), head.name)
 
 
-def _read_features(source: Source, progress: Progress) -> Iterator[Feature]:
+def read_features(source: Source, progress: Progress) -> Iterator[Feature]:
     bed, has_exons = None, False
     for count, (number, columns) in enumerate(data_lines(source)):
         if bed is None:

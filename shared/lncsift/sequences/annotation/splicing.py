@@ -4,16 +4,23 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 
 from lncsift.errors import InputError
-from lncsift.sequences.annotation.genome import EXAMPLE_NAMES, Genome, open_genome
-from lncsift.sequences.annotation.grouping import Annotation
-from lncsift.sequences.annotation.lines import shown
+from lncsift.sequences.annotation.genome import EXAMPLE_NAMES, Genome, open_genome, sequence_name
+from lncsift.sequences.annotation.grouping import Annotation, read_features
+from lncsift.sequences.annotation.lines import EXON, Feature, shown
 from lncsift.sequences.annotation.transcripts import Transcript
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk, Progress
 from lncsift.sequences.fasta import Problem
 from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
 from lncsift.sequences.source import Source
+
+# This many take a tenth of a second to read, where a mammal's whole annotation takes half a minute.
+GLANCE_FEATURES = 20_000
+
+_RENAME = "Give the genome that the annotation was made on, or rename the sequences in one of the files"
+_NOT_A_GENOME = "Those are transcripts: give the genome instead, or classify that file without --genome"
 
 
 def cut_annotation(
@@ -23,7 +30,8 @@ def cut_annotation(
     head = _genome_head(genome_source)
     try:
         with closing(sqlite3.connect("", check_same_thread=False)) as database:
-            annotation = Annotation(source, database, progress, keep_attributes=keep_attributes)
+            features = _unless_foreign(read_features(source, progress), source.name, head, genome_source.name)
+            annotation = Annotation(source.name, features, database, keep_attributes=keep_attributes)
             contigs = annotation.contigs()
             with open_genome(genome_source, head, contigs, progress) as genome:
                 _require_same_names(annotation, contigs, genome, genome_source.name)
@@ -40,16 +48,38 @@ def _genome_head(source: Source) -> bytes:
         raise InputError(f"--genome must be the genome's FASTA file. {error}") from error
 
 
+def _unless_foreign(
+    features: Iterator[Feature], name: str, head: bytes, genome_name: str
+) -> Iterator[Feature]:
+    """Pass `features` on, unless they are many and the starts of the two files already show a mismatch."""
+    first = list(islice(features, GLANCE_FEATURES))
+    if len(first) == GLANCE_FEATURES:
+        contigs, sequence = {feature.contig for feature in first}, sequence_name(head.splitlines()[0])
+        renamed = contigs & {b"chr" + sequence, sequence.removeprefix(b"chr")}
+        # A bare number may well name both a transcript and a chromosome.
+        transcripts = {each.name for each in first if each.role == EXON and not each.name.isdigit()}
+        if sequence not in contigs and (renamed or _accession(sequence) in transcripts):
+            raise InputError(
+                f"{name}: the annotation names {shown(min(renamed or contigs))}; "
+                f"{genome_name} has {shown(sequence)}. {_RENAME if renamed else _NOT_A_GENOME}"
+            )
+    yield from first
+    yield from features
+
+
+def _accession(name: bytes) -> bytes:
+    """GENCODE joins several ids with `|` in a transcript's header."""
+    return name.partition(b"|")[0]
+
+
 def _require_same_names(annotation: Annotation, contigs: dict[bytes, int], genome: Genome, name: str) -> None:
     """A few missing patches only make their rows invalid. `chr1` and `1` genomes often share scaffolds."""
     missing = [contig for contig in contigs if contig not in genome.contigs]
     lost, total = sum(contigs[contig] for contig in missing), sum(contigs.values())
     if 2 * lost <= total:
         return
-    advice = "Give the genome that the annotation was made on, or rename the sequences in one of the files"
-    # GENCODE joins several ids with `|` in a transcript's header.
-    if any(annotation.names_transcript(each.partition(b"|")[0]) for each in genome.first_names):
-        advice = "Those are transcripts: give the genome instead, or classify that file without --genome"
+    transcripts = any(annotation.names_transcript(_accession(each)) for each in genome.first_names)
+    advice = _NOT_A_GENOME if transcripts else _RENAME
     raise InputError(
         f"{annotation.name}: {lost:,} of {total:,} transcripts lie on sequences that are not in the genome. "
         f"The annotation names {', '.join(map(shown, missing[:EXAMPLE_NAMES]))}; "

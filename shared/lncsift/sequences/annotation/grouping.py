@@ -6,7 +6,7 @@ A transcript's lines may be anywhere in the file, so they wait in a temporary da
 import marshal
 import sqlite3
 from collections.abc import Iterator
-from itertools import groupby, islice, pairwise
+from itertools import groupby, islice, pairwise, starmap
 from operator import attrgetter
 
 from lncsift.errors import InputError
@@ -76,7 +76,7 @@ class Annotation:
                     f"{self.name}: the lines with the id {shown(key)} take over {MAX_TRANSCRIPT_BYTES:,} "
                     "bytes, which is too much for one transcript"
                 )
-            features += map(Feature._make, marshal.loads(run))
+            features += starmap(Feature, marshal.loads(run))
         return features
 
     def _gene(self, features: list[Feature], head: Feature) -> bytes:
@@ -112,8 +112,9 @@ def _runs(features: Iterator[Feature], keep_attributes: bool) -> Iterator[tuple[
         while run := list(islice(neighbours, _RUN_LINES)):
             roles = {feature.role for feature in run}
             stored = [
-                (*feature[:-1], feature.attributes if keep_attributes and feature.role != EXON_PART else b"")
+                tuple(feature) if keep_attributes else feature[:-1]
                 for feature in run
+                if feature.role != EXON_PART or EXON not in roles
             ]
             flags = max(roles) >= TRANSCRIPT, min(roles) <= TRANSCRIPT, PROTEIN in roles
             yield key, contig, _head(run).name, *flags, marshal.dumps(stored)

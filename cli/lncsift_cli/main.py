@@ -1,5 +1,7 @@
 """The entry point: finds the command, and turns errors into a message and an exit status."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -15,7 +17,16 @@ from lncsift.errors import LncsiftError, UsageError
 # Each module of `commands` has a function, or a Typer group, of its own name.
 COMMANDS = {
     "On this machine": ("predict", "train", "evaluate", "models"),
+    "Use a service": ("submit", "status", "jobs", "fetch", "cancel", "retry", "delete"),
+    "Run a service": ("serve", "api", "worker", "migrate", "keys", "register"),
 }
+
+
+class _Messages(logging.Handler):
+    """Looks up `sys.stderr` each time, because a progress bar takes it over to keep messages above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)
 
 
 def _show_version(wanted: bool) -> None:
@@ -49,8 +60,11 @@ def build_app(only: str | None = None) -> typer.Typer:
 def main() -> None:
     # lncsift does its own threading, and OpenBLAS's idle threads would spin on the same cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing numba makes many objects and no garbage. Scanning them is a fifth of a short run's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("lncsift")
-    logger.addHandler(logging.StreamHandler())
+    logger.addHandler(_Messages())
     logger.setLevel(logging.INFO)
     logger.propagate = False
     # Unwind on SIGTERM, as a cluster's time limit sends it, so that no scratch files stay behind.

@@ -1,4 +1,4 @@
-"""`ro-crate-metadata.json`: the run as a Process Run Crate, the form that archives and workflow tools read."""
+"""`ro-crate-metadata.json`: the run as a Process Run Crate, which archives and workflow tools read."""
 
 import uuid
 from collections.abc import Mapping

@@ -1,0 +1,41 @@
+"""What applies to every request: a cap on JSON bodies, and a line in the log."""
+
+import logging
+import time
+
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_JSON_BYTES = 64 << 10
+
+_log = logging.getLogger("lncsift_api.access")
+
+
+class EveryRequest:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        start, received = time.perf_counter(), 0
+
+        async def capped_receive() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > MAX_JSON_BYTES:
+                raise HTTPException(
+                    413, f"a request may hold {MAX_JSON_BYTES:,} bytes. Send files as uploads"
+                )
+            return message
+
+        async def logged_send(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                # The query stays out, because it may hold a link's token.
+                fields = {"method": scope["method"], "path": scope["path"], "status": message["status"]}
+                _log.info("request", extra={**fields, "seconds": round(time.perf_counter() - start, 4)})
+            await send(message)
+
+        # The one PUT route streams a part, and checks its size itself.
+        await self.app(scope, receive if scope["method"] == "PUT" else capped_receive, logged_send)

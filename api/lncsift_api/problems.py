@@ -1,0 +1,76 @@
+"""Every error leaves the API as an RFC 9457 problem document."""
+
+import errno
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from lncsift.errors import UsageError
+from lncsift.jobs.documents import Problem
+from lncsift.jobs.errors import Outage, Refusal
+
+MEDIA_TYPE = "application/problem+json"
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {"description": description, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+    for status, description in {"4XX": "The request was refused.", "503": "A dependency is away."}.items()
+}
+
+_log = logging.getLogger(__name__)
+
+
+def problem(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    # The detail may quote the request, which need not be valid text.
+    detail = detail.encode(errors="replace").decode()
+    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, code=code)
+    return JSONResponse(document.model_dump(), status, headers, MEDIA_TYPE)
+
+
+def install_handlers(app: FastAPI) -> None:
+    for kind in (
+        Refusal,
+        UsageError,
+        Outage,
+        OSError,
+        ClientDisconnect,
+        RequestValidationError,
+        HTTPException,
+    ):
+        app.add_exception_handler(kind, _answer)
+    app.add_exception_handler(Exception, _answer_unforeseen)
+
+
+async def _answer(_: Request, error: Exception) -> JSONResponse:
+    match error:
+        case Refusal():
+            headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
+            if error.retry_after:
+                headers["Retry-After"] = str(error.retry_after)
+            return problem(error.status, error.code, str(error), headers)
+        case UsageError():
+            return problem(Refusal.status, Refusal.code, str(error))
+        case RequestValidationError():
+            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
+            return problem(Refusal.status, Refusal.code, "; ".join(faults))
+        case HTTPException():
+            code = HTTPStatus(error.status_code).name.lower()
+            return problem(error.status_code, code, str(error.detail), error.headers)
+        case ClientDisconnect():
+            return problem(400, "bad_request", "the request's body was cut short")
+        case Outage():
+            _log.warning("%s", error)
+            return problem(503, "unavailable", f"the {error.dependency} is unavailable", {"Retry-After": "1"})
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
+            _log.error("%s", error)
+            return problem(507, "disk_full", "the service has run out of disk space")
+    raise error
+
+
+async def _answer_unforeseen(_: Request, error: Exception) -> JSONResponse:
+    return problem(500, "internal", "the service met an error, which its log describes")

@@ -1,0 +1,109 @@
+"""`lncsift keys`: manage a service's API keys, straight in its database."""
+
+import json
+import sys
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from lncsift.errors import UsageError
+from lncsift_cli.remote import JsonOption
+
+keys = typer.Typer(no_args_is_help=True, help="Create, list, change and revoke a service's API keys.")
+
+_MOST = 1 << 60
+Name = Annotated[
+    str, typer.Argument(metavar="NAME", help="The owner, such as a group. It begins their result keys.")
+]
+Prefixes = Annotated[
+    list[str] | None,
+    typer.Option("--allow-s3", metavar="PREFIX", help="An s3:// prefix that it may read. Repeatable."),
+]
+ActiveJobs = Annotated[int | None, typer.Option(min=1, max=_MOST, help="Jobs queued or running at once.")]
+UploadBytes = Annotated[int | None, typer.Option(min=0, max=_MOST, help="The size of one upload.")]
+Rate = Annotated[int | None, typer.Option(min=1, max=_MOST, help="Requests to each API process.")]
+
+
+@keys.command()
+def create(
+    name: Name,
+    allow_s3: Prefixes = None,
+    max_active_jobs: ActiveJobs = None,
+    max_upload_bytes: UploadBytes = None,
+    requests_per_minute: Rate = None,
+) -> None:
+    """Make a key, and print it. It cannot be shown again."""
+    from lncsift.jobs.keys import Limits, create_key
+    from lncsift.jobs.service import open_service
+
+    limits = Limits(**_given(max_active_jobs, max_upload_bytes, requests_per_minute))
+    print(create_key(open_service().database, name, limits, allow_s3 or []))
+
+
+@keys.command("list")
+def list_(as_json: JsonOption = False) -> None:
+    """List the keys and their limits."""
+    from lncsift.jobs.keys import list_keys
+    from lncsift.jobs.service import open_service
+
+    described = [
+        {
+            "name": key.owner,
+            "state": "revoked" if key.revoked_at else "active",
+            "created": f"{datetime.fromtimestamp(key.created_at, UTC):%Y-%m-%d}",
+            **_given(key.max_active_jobs, key.max_upload_bytes, key.requests_per_minute),
+            "s3_prefixes": key.s3_prefixes,
+        }
+        for key in list_keys(open_service().database)
+    ]
+    if as_json:
+        print(json.dumps(described, indent=2))
+        return
+    for key in described:
+        print("{name} ({state}, created {created})".format_map(key))
+        print("  {max_active_jobs:,} active jobs, {max_upload_bytes:,} bytes an upload".format_map(key))
+        print("  {requests_per_minute:,} requests a minute, s3:// prefixes {s3_prefixes}".format_map(key))
+
+
+@keys.command()
+def update(
+    name: Name,
+    allow_s3: Prefixes = None,
+    no_s3: Annotated[bool, typer.Option("--no-s3", help="Take all s3:// prefixes away.")] = False,
+    max_active_jobs: ActiveJobs = None,
+    max_upload_bytes: UploadBytes = None,
+    requests_per_minute: Rate = None,
+) -> None:
+    """Change a key's limits, or replace its list of s3:// prefixes."""
+    from lncsift.jobs.keys import update_key
+    from lncsift.jobs.service import open_service
+
+    if no_s3 and allow_s3:
+        raise UsageError("give either --allow-s3 or --no-s3, not both")
+    limits = _given(max_active_jobs, max_upload_bytes, requests_per_minute)
+    update_key(open_service().database, name, [] if no_s3 else allow_s3 or None, **limits)
+
+
+@keys.command()
+def rotate(name: Name) -> None:
+    """Print a new key for the same owner. The old one stops working, and the jobs stay."""
+    from lncsift.jobs.keys import rotate_key
+    from lncsift.jobs.service import open_service
+
+    print(rotate_key(open_service().database, name))
+
+
+@keys.command()
+def revoke(name: Name) -> None:
+    """Stop a key from working. Its jobs and results stay."""
+    from lncsift.jobs.keys import revoke_key
+    from lncsift.jobs.service import open_service
+
+    revoke_key(open_service().database, name)
+    print(f"Key {name} is revoked", file=sys.stderr)
+
+
+def _given(jobs: int | None, upload: int | None, rate: int | None) -> dict[str, int]:
+    limits = {"max_active_jobs": jobs, "max_upload_bytes": upload, "requests_per_minute": rate}
+    return {name: value for name, value in limits.items() if value is not None}

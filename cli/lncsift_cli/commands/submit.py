@@ -1,0 +1,128 @@
+"""`lncsift submit`: send inputs to a service, one job each."""
+
+import secrets
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lncsift.errors import InputError, UsageError
+from lncsift.options import DEFAULT_MODEL
+from lncsift_cli import arguments, remote
+from lncsift_cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from lncsift.client import Client, Job
+
+
+def submit(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...", help="Files, s3:// objects, or s3:// prefixes that end in /. - is stdin."
+        ),
+    ],
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Wait for the jobs, and exit with 1 if one fails.")
+    ] = False,
+    outdir: Annotated[Path | None, typer.Option(help="Wait, then download the results here.")] = None,
+    model: Annotated[str, typer.Option(metavar="NAME", help="One of the service's models.")] = DEFAULT_MODEL,
+    strand: arguments.StrandOption = "unknown",
+    genome: Annotated[
+        str | None, typer.Option(help="The genome FASTA of an annotation: a file or s3://.")
+    ] = None,
+    write: arguments.WriteOption = "",
+    features: arguments.FeaturesOption = False,
+    hybrid: arguments.HybridOption = "L",
+    tag: Annotated[
+        str | None, typer.Option(help="A label for `jobs` and `fetch`. Several inputs always get one.")
+    ] = None,
+    force: arguments.ForceOption = False,
+) -> None:
+    """Send transcripts to a service. Prints the id of each job."""
+    from lncsift.sequences.inputs import check_genome_given
+
+    options = arguments.build_options(strand, hybrid, features, write)
+    check_genome_given(options, genome is not None)
+    files = [Path(given) for given in (*inputs, genome) if given and given != "-" and not _in_s3(given)]
+    for path in files:
+        if path.is_dir() or not path.exists():
+            raise InputError(f"{path}: {'Is a directory' if path.is_dir() else 'No such file or directory'}")
+
+    with remote.open_client(remote.PATIENT_SECONDS) as client:
+        if model not in (offered := [each.name for each in client.models()]):
+            raise UsageError(f"this service has no model {model!r}. Choose {', '.join(offered)}")
+        sources = [source for given in inputs for source in _expand(client, given, genome)]
+        names = [
+            "".join(c if c.isprintable() else "_" for c in name) for name in arguments.sample_names(sources)
+        ]
+        several = len(sources) > 1 or sources != inputs
+        folders = {name: outdir / name if outdir and several else outdir for name in names}
+        if outdir:
+            from lncsift.results.publishing import check_folder
+
+            for folder in filter(None, folders.values()):
+                check_folder(folder, options, files, force=force)
+        if several and not tag:
+            tag = f"batch-{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}"
+            remote.say(f"Tag: {tag}")
+
+        create = partial(
+            client.submit, genome=genome and _address(client, genome), model=model, options=options, tag=tag
+        )
+        waiting = wait or outdir is not None
+        started = (
+            _start(client, source, partial(create, name=name), waiting)
+            for source, name in zip(sources, names, strict=True)
+        )
+        jobs = [job for job in started if job]
+        complete = len(jobs) == len(sources)
+        if waiting and jobs:
+            ended = [(job, folders[job.name]) for job in remote.wait_for(client, jobs)]
+            complete &= remote.collect(client, ended, force=force, keep=files)
+    if not complete:
+        raise typer.Exit(1)
+
+
+def _in_s3(given: str) -> bool:
+    return given.startswith("s3://")
+
+
+def _expand(client: "Client", given: str, genome: str | None) -> list[str]:
+    if not (_in_s3(given) and given.endswith("/")):
+        return [given]
+    if found := [url for url in client.objects(given) if url != genome]:
+        return found
+    raise InputError(f"{given}: there is no object under this prefix")
+
+
+def _address(client: "Client", given: str) -> str:
+    if _in_s3(given):
+        return given
+    with progress_bar() as show:
+        return client.upload(given, partial(show, f"Uploading {Path(given).name}"))
+
+
+def _start(client: "Client", source: str, create: Callable[[str], "Job"], waiting: bool) -> "Job | None":
+    """One refused sample does not stop the others. A caller who is waiting anyway also waits for room."""
+    from lncsift.client import ServiceError
+
+    address = None
+    while True:
+        try:
+            address = address or _address(client, source)
+            job = create(address)
+        except ServiceError as error:
+            if error.code == "too_many_jobs" and waiting:
+                remote.say(f"Waiting to submit {source}: {error}")
+                time.sleep(error.retry_after)
+                continue
+            if error.status not in (403, 413, 422):
+                raise
+            remote.say(f"Error: {error}")
+            return None
+        print(job.id, flush=True)
+        return job

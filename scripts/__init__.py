@@ -1,0 +1,1 @@
+"""Scripts for a checkout: the demo, and the real servers without Docker."""

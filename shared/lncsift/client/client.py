@@ -1,0 +1,200 @@
+"""Submit jobs, follow them, and get their results."""
+
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+from urllib.parse import quote
+
+from lncsift.client import transfers
+from lncsift.client.connection import Connection
+from lncsift.client.transfers import Progress
+from lncsift.errors import UsageError
+from lncsift.jobs.documents import Job, JobPage, JobState, ModelInfo, ModelList, ObjectPage, Results
+from lncsift.options import DEFAULT_MODEL, Options
+
+if TYPE_CHECKING:
+    from lncsift.prediction import Prediction
+
+_POLL_SECONDS = (0.05, 1.0)
+
+
+class UploadId(str):
+    """A file that the service already has, and that any number of jobs may name."""
+
+
+class Client:
+    """By default it uses `LNCSIFT_URL` and `LNCSIFT_API_KEY`, or else this user's embedded service.
+
+    Once the service has answered, each call outlasts an outage of up to `patience` seconds.
+    """
+
+    def __init__(self, url: str | None = None, api_key: str | None = None, *, patience: float = 600) -> None:
+        self._connection = Connection(url, api_key, patience)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.http.close()
+
+    def models(self) -> list[ModelInfo]:
+        return self._connection.document(ModelList, "GET", "/v1/models").models
+
+    def upload(self, path: str | Path, progress: Progress = lambda done, total: None) -> UploadId:
+        return UploadId(transfers.upload(self._connection, Path(path), progress))
+
+    def objects(self, prefix: str) -> Iterator[str]:
+        """The address of each object under an `s3://` prefix."""
+        query = {"prefix": prefix}
+        while True:
+            page = self._connection.document(ObjectPage, "GET", "/v1/objects", params=query)
+            yield from (each.url for each in page.objects)
+            if not page.next_page_token:
+                return
+            query["page_token"] = page.next_page_token
+
+    def submit(
+        self,
+        source: str | Path,
+        *,
+        genome: str | Path | None = None,
+        model: str = DEFAULT_MODEL,
+        options: Options | None = None,
+        name: str | None = None,
+        tag: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        """Queue a job. `source` and `genome` are each a file, an `s3://` address or an `UploadId`."""
+        request = {
+            "input": self._address(source),
+            "genome": self._address(genome) if genome else None,
+            "model": model,
+            "options": (options or Options()).to_json(),
+            "name": name,
+            "tag": tag,
+        }
+        # With a key, repeating the request after a lost answer cannot make a second job.
+        headers = {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}
+        return self._connection.document(Job, "POST", "/v1/jobs", json=request, headers=headers)
+
+    def job(self, job_id: str) -> Job:
+        return self._connection.document(Job, "GET", _path(job_id))
+
+    def jobs(self, *, tag: str | None = None, state: JobState | None = None) -> Iterator[Job]:
+        """Newest first."""
+        query: dict[str, str] = {
+            name: value for name, value in {"tag": tag, "state": state}.items() if value is not None
+        }
+        while True:
+            page = self._connection.document(JobPage, "GET", "/v1/jobs", params=query)
+            yield from page.jobs
+            if not page.next_page_token:
+                return
+            query["page_token"] = page.next_page_token
+
+    def wait(self, job_id: str, *, timeout: float | None = None) -> Job:
+        """The job once it has succeeded, failed or been cancelled. Raises `TimeoutError` if time runs out."""
+        return self.wait_all([self.job(job_id)], timeout=timeout)[0]
+
+    def wait_all(
+        self,
+        jobs: Sequence[Job],
+        *,
+        timeout: float | None = None,
+        progress: Callable[[Sequence[Job]], None] = lambda jobs: None,
+    ) -> list[Job]:
+        start = time.monotonic()
+        while not all(job.finished for job in jobs):
+            waited = time.monotonic() - start
+            if timeout is not None and waited > timeout:
+                raise TimeoutError(
+                    f"not finished after {timeout} s: {[job for job in jobs if not job.finished]}"
+                )
+            time.sleep(min(max(waited / 10, _POLL_SECONDS[0]), _POLL_SECONDS[1]))
+            jobs = self._refreshed(jobs)
+            progress(jobs)
+        return list(jobs)
+
+    def cancel(self, job_id: str) -> Job:
+        return self._connection.document(Job, "POST", f"{_path(job_id)}/cancel")
+
+    def retry(self, job_id: str) -> Job:
+        return self._connection.document(Job, "POST", f"{_path(job_id)}/retry")
+
+    def delete(self, job_id: str) -> None:
+        self._connection.request("DELETE", _path(job_id))
+
+    def results(self, job_id: str) -> Results:
+        return transfers.list_results(self._connection, self.job(job_id))
+
+    def download(
+        self,
+        job_id: str,
+        folder: str | Path,
+        *,
+        force: bool = False,
+        keep: Sequence[Path] = (),
+        progress: Progress = lambda done, total: None,
+    ) -> list[Path]:
+        """Fetch and verify every result. `force` replaces another run's files, but never one in `keep`."""
+        return transfers.download(self._connection, self.job(job_id), Path(folder), keep, force, progress)
+
+    def predictions(self, job_id: str) -> Iterator["Prediction"]:
+        """The rows of the job's table, which is verified before the first of them is given."""
+        from lncsift.results.table import TABLE
+
+        job = self.job(job_id)
+        table = {file.name: file for file in transfers.list_results(self._connection, job).files}[TABLE]
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, TABLE)
+            transfers.download_file(self._connection, job, table, path, lambda size: None)
+            yield from _read_table(path)
+
+    def _address(self, source: str | Path) -> str:
+        return (
+            str(source)
+            if isinstance(source, UploadId) or str(source).startswith("s3://")
+            else self.upload(source)
+        )
+
+    def _refreshed(self, jobs: Sequence[Job]) -> list[Job]:
+        active = [job for job in jobs if not job.finished]
+        # Jobs that share a tag are listed a hundred to a request. Those not listed have ended.
+        tags = {job.tag for job in active if job.tag} if len(active) > 2 else set()
+        states: tuple[JobState, ...] = ("queued", "running")
+        listed = {job.id: job for tag in tags for state in states for job in self.jobs(tag=tag, state=state)}
+        return [job if job.finished else listed.get(job.id) or self.job(job.id) for job in jobs]
+
+
+def _path(job_id: str) -> str:
+    if not job_id.isalnum():
+        raise UsageError(f"{job_id!r} is not a job's id")
+    return f"/v1/jobs/{quote(job_id)}"
+
+
+def _read_table(path: Path) -> Iterator["Prediction"]:
+    from lncsift.prediction import Prediction
+
+    with path.open(encoding="utf-8", errors="surrogateescape", newline="\n") as lines:
+        columns = next(lines).removesuffix("\n").split("\t")
+        for line in lines:
+            row = dict(zip(columns, line.removesuffix("\n").split("\t"), strict=True))
+            yield Prediction(
+                id=row["id"],
+                length=int(row["length"]),
+                label=row["label"],
+                p_lncrna=float(row["p_lncrna"]) if row["p_lncrna"] else None,
+                confident=row["confident"] == "true",
+                strand=row["strand"],
+                orf_start=int(row["orf_start"]) if row["orf_start"] else None,
+                orf_end=int(row["orf_end"]) if row["orf_end"] else None,
+                orf_type=row["orf_type"] or None,
+                note=row["note"],
+                gene_id=row.get("gene_id"),
+            )

@@ -1,0 +1,120 @@
+"""HTTP with the service: where it is, its errors, and patience while it is away."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from lncsift.errors import LncsiftError, UsageError
+from lncsift.jobs import home
+from lncsift.jobs.documents import Problem
+from lncsift.jobs.settings import read_settings
+
+_Document = TypeVar("_Document", bound=BaseModel)
+_Result = TypeVar("_Result")
+
+_PASSING_STATUSES = (500, 502, 503, 504)
+_MAX_PAUSE_SECONDS = 2
+
+
+class ServiceError(LncsiftError):
+    """The service refused a request, could not be reached, or could not finish a job."""
+
+    def __init__(self, message: str, code: str, status: int | None = None, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.code, self.status, self.retry_after = code, status, retry_after
+
+
+class Connection:
+    def __init__(self, url: str | None, api_key: str | None, patience: float) -> None:
+        self.url, self._api_key = _find_service(url, api_key)
+        self.patience = patience
+        self._reached = False
+        # A proxy could not reach this machine's loopback, and should not see its key.
+        local = httpx.URL(self.url).host in ("127.0.0.1", "::1", "localhost")
+        self.http = httpx.Client(timeout=httpx.Timeout(120, connect=10), trust_env=not local)
+
+    def request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
+        """Call the API. The key goes with these requests alone, never to an address that it hands out."""
+        headers = {"Authorization": f"Bearer {self._api_key}", **arguments.pop("headers", {})}
+
+        def send() -> httpx.Response:
+            response = self.http.request(method, self.url + path, headers=headers, **arguments)
+            self._reached = True
+            return checked(response)
+
+        return self.persist(send)
+
+    def document(self, kind: type[_Document], method: str, path: str, **arguments: Any) -> _Document:
+        try:
+            return kind.model_validate_json(self.request(method, path, **arguments).content)
+        except ValidationError as error:
+            raise ServiceError(f"{self.url} does not answer as an lncsift service", "bad_answer") from error
+
+    def persist(self, action: Callable[[], _Result], headway: Callable[[], object] = lambda: None) -> _Result:
+        """Repeat through an outage, for as long as `patience` after `headway()` last changed."""
+        pause, mark, deadline = 0.1, headway(), None
+        while True:
+            try:
+                return action()
+            except httpx.TransportError as error:
+                failure = ServiceError(
+                    f"cannot reach {error.request.url.netloc.decode()}: {error}", "unreachable"
+                )
+                if not self._reached:  # More likely a wrong address than an outage.
+                    raise failure from None
+            except ServiceError as error:
+                failure = error
+                if error.code != "rate_limited" and error.status not in _PASSING_STATUSES:
+                    raise
+                if error.code == "internal":
+                    raise
+            if deadline is None or headway() != mark:
+                mark, deadline = headway(), time.monotonic() + self.patience
+            if time.monotonic() >= deadline:
+                raise failure
+            time.sleep(max(pause, failure.retry_after))
+            pause = min(2 * pause, _MAX_PAUSE_SECONDS)
+
+
+def checked(response: httpx.Response) -> httpx.Response:
+    if response.is_success:
+        return response
+    status, wait = response.status_code, response.headers.get("Retry-After", "")
+    try:
+        problem = Problem.model_validate_json(response.read())
+        message, code = problem.detail, problem.code
+    except ValidationError:  # From storage or a proxy. The address stays out, because it may be signed.
+        message, code = f"{response.url.netloc.decode()} answered {status} {response.reason_phrase}", "http"
+    raise ServiceError(message, code, status, int(wait) if wait.isdecimal() else 0)
+
+
+def _find_service(url: str | None, api_key: str | None) -> tuple[str, str]:
+    settings = read_settings()
+    embedded_url = home.read_note(settings.home, home.ADDRESS)
+    url = (url or settings.url or embedded_url or "").strip().rstrip("/")
+    if not url:
+        raise ServiceError(
+            "no service is running here. Run `lncsift serve`, or set LNCSIFT_URL and LNCSIFT_API_KEY",
+            "unreachable",
+        )
+    try:
+        usable = httpx.URL(url).scheme in ("http", "https") and bool(httpx.URL(url).host)
+    except httpx.InvalidURL:
+        usable = False
+    if not usable:
+        raise UsageError(
+            "the service's address (LNCSIFT_URL) must look like https://HOST or http://HOST:PORT"
+        )
+    # The embedded service's key is sent to no other service.
+    key = (
+        api_key
+        or settings.api_key
+        or (home.read_note(settings.home, home.KEY) if url == embedded_url else "")
+    )
+    key = (key or "").strip()
+    if not (key and key.isascii() and key.isprintable()):
+        raise UsageError(f"set LNCSIFT_API_KEY to your key for {url}")
+    return url, key

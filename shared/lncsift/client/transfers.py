@@ -1,0 +1,168 @@
+"""Move files to and from the addresses that the API hands out, in parallel, resuming where they were cut."""
+
+import hashlib
+import os
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from lncsift.client.connection import Connection, ServiceError, checked
+from lncsift.errors import InputError
+from lncsift.jobs.documents import Job, ResultFile, Results, Upload, UploadPart
+from lncsift.parallel import ordered_map
+
+Progress = Callable[[int, int], None]
+"""Takes the bytes done, and the bytes in all."""
+
+_THREADS = 4
+_BLOCK = 1 << 20
+
+
+def upload(connection: Connection, path: Path, progress: Progress) -> str:
+    with _seekable(path) as stream:
+        before = os.fstat(stream.fileno())
+        name = "".join(c if c.isprintable() else "_" for c in ("stdin" if str(path) == "-" else path.name))
+        plan = connection.document(
+            Upload, "POST", "/v1/uploads", json={"name": name, "bytes": before.st_size}
+        )
+
+        def blocks(part: UploadPart) -> Iterator[bytes]:
+            end = part.offset + part.bytes
+            for start in range(part.offset, end, _BLOCK):
+                block = os.pread(stream.fileno(), min(_BLOCK, end - start), start)
+                now = os.fstat(stream.fileno())
+                if (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
+                    raise InputError(f"{path} changed while it was being uploaded")
+                yield block
+
+        def send(number: int) -> int:
+            def put(part: UploadPart) -> None:
+                checked(
+                    connection.http.put(
+                        part.url, content=blocks(part), headers={"Content-Length": str(part.bytes)}
+                    )
+                )
+
+            try:
+                connection.persist(lambda: put(plan.parts[number]))
+            except ServiceError as error:
+                _raise_unless_expired(error)
+                plan.parts = connection.document(Upload, "GET", f"/v1/uploads/{plan.id}").parts
+                connection.persist(lambda: put(plan.parts[number]))
+            return plan.parts[number].offset + plan.parts[number].bytes
+
+        for done in ordered_map(send, range(len(plan.parts)), _THREADS):
+            progress(done, plan.bytes)
+    return plan.id
+
+
+def download(
+    connection: Connection, job: Job, folder: Path, inputs: Sequence[Path], force: bool, progress: Progress
+) -> list[Path]:
+    """Files gather in a hidden folder, where a later call finds them, and move out once all are verified."""
+    from lncsift.results.publishing import check_folder
+
+    files = list_results(connection, job).files
+    present = {file.name for file in files if _matches(folder / file.name, file)}
+    wanted = [file for file in files if file.name not in present]
+    stale = [
+        path for path in check_folder(folder, job.options, inputs, force=True) if path.name not in present
+    ]
+    if stale:
+        check_folder(folder, job.options, inputs, force=force)
+    staging = folder / f".lncsift-{job.id}"
+    staging.mkdir(parents=True, exist_ok=True)
+    done = dict.fromkeys((file.name for file in wanted), 0)
+
+    def fetch(file: ResultFile) -> None:
+        def advance(size: int) -> None:
+            done[file.name] = size
+            progress(sum(done.values()), sum(each.bytes for each in wanted))
+
+        download_file(connection, job, file, staging / file.name, advance)
+
+    list(ordered_map(fetch, wanted, _THREADS))
+    for path in stale:
+        path.unlink()
+    for file in wanted:
+        (staging / file.name).replace(folder / file.name)
+    shutil.rmtree(staging)
+    return [folder / file.name for file in files]
+
+
+def list_results(connection: Connection, job: Job) -> Results:
+    results = connection.document(Results, "GET", f"/v1/jobs/{job.id}/results")
+    for file in results.files:
+        if Path(file.name).name != file.name or file.name.startswith("."):
+            raise ServiceError(
+                f"the service lists a result named {file.name!r}, which is no file name", "bad_answer"
+            )
+    return results
+
+
+def download_file(
+    connection: Connection, job: Job, file: ResultFile, path: Path, advance: Callable[[int], None]
+) -> None:
+    """Complete the file at `path`. If what was there proves wrong, the second try starts from nothing."""
+    for _ in range(2):
+        try:
+            _complete(connection, file, path, advance)
+        except ServiceError as error:
+            _raise_unless_expired(error)
+            file = {each.name: each for each in list_results(connection, job).files}[file.name]
+            _complete(connection, file, path, advance)
+        if _matches(path, file):
+            return
+        path.unlink()
+    raise ServiceError(f"{file.name} of job {job.id} does not match its recorded SHA-256", "bad_digest")
+
+
+def _complete(connection: Connection, file: ResultFile, path: Path, advance: Callable[[int], None]) -> None:
+    with path.open("ab") as stream:
+        connection.persist(lambda: _append(connection, file, stream, advance), stream.tell)
+
+
+def _append(
+    connection: Connection, file: ResultFile, stream: IO[bytes], advance: Callable[[int], None]
+) -> None:
+    if stream.tell() >= file.bytes:
+        return
+    headers = {"Range": f"bytes={stream.tell()}-"} if stream.tell() else {}
+    with connection.http.stream("GET", file.url, headers=headers) as response:
+        if checked(response).status_code != 206:
+            stream.seek(0)
+            stream.truncate()
+        for block in response.iter_bytes():
+            stream.write(block)
+            advance(stream.tell())
+
+
+def _matches(path: Path, file: ResultFile) -> bool:
+    if not path.is_file() or path.stat().st_size != file.bytes:
+        return False
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
+
+
+def _raise_unless_expired(error: ServiceError) -> None:
+    if error.status not in (401, 403):
+        raise error
+
+
+@contextmanager
+def _seekable(path: Path) -> Iterator[IO[bytes]]:
+    """An upload announces its size and may repeat a part, so a pipe goes through a temporary file."""
+    piped = str(path) == "-"
+    with open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as stream:
+        if not piped and stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+            yield stream
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(stream, copy)
+            copy.flush()
+            yield copy

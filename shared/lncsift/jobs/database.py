@@ -1,0 +1,100 @@
+"""Sessions on Postgres or SQLite, and the schema's upgrades."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, ColumnElement, Double, create_engine, event, exc, inspect, literal_column, text
+from sqlalchemy.orm import Session
+
+from lncsift.errors import UsageError
+from lncsift.jobs.errors import Outage
+from lncsift.jobs.tables import SCHEMA_REVISION
+
+_POSTGRES_LINK = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
+_MIGRATION_LOCK = 0x6C6E63
+
+
+class Database:
+    def __init__(self, url: URL, lease_seconds: float) -> None:
+        self.sqlite = url.get_backend_name() == "sqlite"
+        if self.sqlite:
+            self.engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 20})
+            event.listen(self.engine, "connect", _prepare_sqlite)
+            clock = "((julianday('now') - 2440587.5) * 86400)"
+            self._opening = text("BEGIN IMMEDIATE")
+        else:
+            self.engine = create_engine(
+                url.set(drivername="postgresql+psycopg"),
+                hide_parameters=True,
+                pool_pre_ping=True,
+                pool_size=10,
+                connect_args={name: value for name, value in _POSTGRES_LINK.items() if name not in url.query},
+            )
+            clock = "date_part('epoch', statement_timestamp())"
+            # A process that freezes inside a transaction must not keep its job locked.
+            self._opening = text(f"SET LOCAL idle_in_transaction_session_timeout = {lease_seconds * 1e3:.0f}")
+        self._autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        self.now: ColumnElement[float] = literal_column(clock, Double)
+        """The database's clock, which times leases, so that the workers' clocks need not agree."""
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """For reads, and for changes that take one statement."""
+        with _outages(), Session(self._autocommit, expire_on_commit=False) as session:
+            yield session
+
+    @contextmanager
+    def transaction(self) -> Iterator[Session]:
+        with _outages(), Session(self.engine, expire_on_commit=False) as session, session.begin():
+            session.execute(self._opening)
+            yield session
+
+    def is_current(self) -> bool:
+        """A newer schema passes too, so that old processes keep running during an upgrade."""
+        with self.session() as session:
+            if not inspect(session.connection()).has_table("alembic_version"):
+                return False
+            return (session.scalar(text("SELECT version_num FROM alembic_version")) or "") >= SCHEMA_REVISION
+
+    def require_current(self) -> None:
+        if not self.is_current():
+            raise UsageError("the database's tables are missing or out of date. Run `lncsift migrate`")
+
+    def migrate(self) -> None:
+        if self.is_current():
+            return
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config()
+        config.set_main_option("script_location", str(migrations_folder()).replace("%", "%%"))
+        with _outages(), self.engine.begin() as connection:
+            lock = "BEGIN IMMEDIATE" if self.sqlite else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+            connection.execute(text(lock))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+
+def migrations_folder() -> Path:
+    """Beside this module in a wheel, and at the top of a checkout."""
+    packaged = Path(__file__).parent / "migrations"
+    return packaged if packaged.is_dir() else Path(__file__).parents[3] / "migrations"
+
+
+def _prepare_sqlite(connection: Any, _: object) -> None:
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA foreign_keys = ON")
+
+
+@contextmanager
+def _outages() -> Iterator[None]:
+    try:
+        yield
+    except exc.TimeoutError as error:
+        raise Outage("database", "no connection is free") from error
+    except exc.DBAPIError as error:
+        if error.connection_invalidated or isinstance(error, exc.OperationalError | exc.InterfaceError):
+            raise Outage("database", error.orig) from error
+        raise

@@ -1,0 +1,95 @@
+"""A job's inputs: checked against the key and pinned at submission, and read as pinned by the plan stage."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from lncsift.jobs import uploads
+from lncsift.jobs.documents import ObjectPage, StoredObject
+from lncsift.jobs.errors import Forbidden, ObjectGone, Refusal, TooLarge
+from lncsift.jobs.layout import upload_key
+from lncsift.jobs.service import Service
+from lncsift.jobs.storage import Reader
+from lncsift.jobs.tables import KeyRow
+
+# Some S3 servers resolve these as a file system would, which could lead out of an allowed prefix.
+_AMBIGUOUS = re.compile(r"//|\\|/\s*\.\.?\s*(/|$)")
+
+
+@dataclass(frozen=True)
+class PinnedInput:
+    name: str
+    bytes: int
+    version: str
+    url: str | None = None
+    upload: str | None = None
+
+
+def pin_input(service: Service, key: KeyRow, address: str) -> PinnedInput:
+    if not address.startswith("s3://"):
+        upload = uploads.find_upload(service, key.owner, address)
+        return PinnedInput(
+            upload.name, upload.bytes, uploads.finish_upload(service, upload), upload=upload.id
+        )
+    _require_allowed(service, key, address)
+    from lncsift.jobs import s3
+
+    bucket, name = s3.split_url(address)
+    if not name or name.endswith("/"):
+        raise Refusal(f"{address} is a prefix, and a job takes one object")
+    try:
+        with s3.translated_errors():
+            found = service.s3.head_object(Bucket=bucket, Key=name)
+    except (ObjectGone, s3.AccessDenied) as error:
+        raise Refusal(f"cannot read {address}: {error}") from error
+    size, limit = found["ContentLength"], service.settings.max_input_bytes
+    if size > limit:
+        raise TooLarge(f"{address} has {size:,} bytes, and this service takes {limit:,}")
+    return PinnedInput(name.rpartition("/")[2], size, found["ETag"], url=address)
+
+
+def open_input(service: Service, pinned: PinnedInput) -> Reader:
+    if pinned.upload:
+        return service.storage.open(upload_key(pinned.upload), version=pinned.version)
+    from lncsift.jobs import s3
+
+    assert pinned.url
+    try:
+        return s3.ObjectReader(service.s3, *s3.split_url(pinned.url), pinned.version)
+    except s3.AccessDenied as error:
+        raise ObjectGone(str(error)) from error
+
+
+def list_objects(service: Service, key: KeyRow, prefix: str, after: str | None) -> ObjectPage:
+    _require_allowed(service, key, prefix)
+    from lncsift.jobs import s3
+
+    bucket, start = s3.split_url(prefix)
+    position: dict[str, Any] = {"StartAfter": after} if after else {}
+    try:
+        with s3.translated_errors():
+            page = service.s3.list_objects_v2(Bucket=bucket, Prefix=start, **position)
+    except (ObjectGone, s3.AccessDenied) as error:
+        raise Refusal(f"cannot list {prefix}: {error}") from error
+    contents = page.get("Contents", [])
+    found = (StoredObject(url=f"s3://{bucket}/{each['Key']}", bytes=each["Size"]) for each in contents)
+    objects = [each for each in found if not each.url.endswith("/") and not _is_own(service, each.url)]
+    last = contents[-1]["Key"] if contents and page.get("IsTruncated") else None
+    if last and _is_own(service, f"s3://{bucket}/{last}"):
+        # Step over the service's storage, whose keys are not for this caller to see.
+        last = s3.split_url(service.storage.location(""))[1] + "\U0010ffff"
+    return ObjectPage(objects=objects, next_page_token=last)
+
+
+def _require_allowed(service: Service, key: KeyRow, url: str) -> None:
+    if not url.startswith(tuple(key.s3_prefixes)):
+        allowed = ", ".join(key.s3_prefixes) or "none"
+        raise Forbidden(f"{url} is outside this key's s3:// prefixes ({allowed}). An operator can add one")
+    if _AMBIGUOUS.search(url.removeprefix("s3://")):
+        raise Forbidden(f"{url}: an address may not hold a backslash, or an empty, `.` or `..` segment")
+    if _is_own(service, url):
+        raise Forbidden(f"{url} is in the service's own storage, which is never an input")
+
+
+def _is_own(service: Service, url: str) -> bool:
+    return url.startswith(service.storage_url.rstrip("/") + "/")

@@ -1,0 +1,78 @@
+"""Read jobs, always on behalf of one owner, and describe them."""
+
+import re
+from typing import Any
+
+from sqlalchemy import select, tuple_
+from sqlalchemy.orm import Session
+
+from lncsift.jobs.documents import ACTIVE, Job, JobPage, JobState, Stage
+from lncsift.jobs.errors import NotFound, Refusal
+from lncsift.jobs.service import Service
+from lncsift.jobs.tables import JobRow
+from lncsift.jobs.uploads import ID
+
+_PAGE_TOKEN = re.compile(rf"([0-9]{{1,12}}\.[0-9]{{1,20}})-({ID.pattern})")
+
+
+def owned_job(session: Session, owner: str, job_id: str, *, lock: bool = False) -> JobRow:
+    """Another owner's job is as absent as one that never was."""
+    if ID.fullmatch(job_id):
+        query = select(JobRow).filter_by(id=job_id, owner=owner, deleted=False)
+        if job := session.scalar(query.with_for_update(key_share=True) if lock else query):
+            return job
+    raise NotFound(f"there is no job {job_id!r}")
+
+
+def find_job(service: Service, owner: str, job_id: str) -> JobRow:
+    with service.database.session() as session:
+        return owned_job(session, owner, job_id)
+
+
+def list_jobs(
+    service: Service, owner: str, *, tag: str | None, state: JobState | None, limit: int, token: str | None
+) -> JobPage:
+    filters = {name: value for name, value in {"tag": tag, "state": state}.items() if value}
+    query = select(JobRow).filter_by(owner=owner, deleted=False, **filters)
+    if token:
+        if not (last := _PAGE_TOKEN.fullmatch(token)):
+            raise Refusal("page_token is not one that this service gave out")
+        query = query.where(tuple_(JobRow.created_at, JobRow.id) < (float(last[1]), last[2]))
+    with service.database.session() as session:
+        jobs = session.scalars(
+            query.order_by(JobRow.created_at.desc(), JobRow.id.desc()).limit(limit + 1)
+        ).all()
+    following = f"{jobs[limit - 1].created_at!r}-{jobs[limit - 1].id}" if len(jobs) > limit else None
+    return JobPage(jobs=[describe(job) for job in jobs[:limit]], next_page_token=following)
+
+
+def describe(job: JobRow) -> Job:
+    times = {"queued": job.created_at, "running": job.started_at}
+    if job.state not in ACTIVE:
+        times[job.state] = job.ended_at
+    document: dict[str, Any] = {
+        name: getattr(job, name)
+        for name in ("id", "state", "name", "tag", "input", "genome", "options", "error")
+    }
+    document |= {
+        "stage": _stage(job),
+        "progress": _progress(job),
+        "model": {"name": job.model_name, "digest": job.model_digest},
+        "counts": {name: getattr(job, name) for name in ("chunks", "chunks_done", "records", "labels")},
+        "times": times,
+    }
+    return Job.model_validate(document)
+
+
+def _stage(job: JobRow) -> Stage | None:
+    if job.state != "running":
+        return None
+    return "plan" if job.digests is None else "classify" if job.chunks_done < job.chunks else "assemble"
+
+
+def _progress(job: JobRow) -> float:
+    if job.state == "succeeded":
+        return 1.0
+    read = 1 if job.digests else min(1, job.bytes_read / max(job.input["bytes"], 1))
+    classified = read * job.chunks_done / max(job.chunks, 1)
+    return round(0.15 * read + 0.8 * classified, 4)  # The rest is the assembly's.

@@ -1,0 +1,112 @@
+"""Talk to S3: a client, its errors in the service's terms, and reads that survive a cut connection."""
+
+import errno
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import boto3
+from botocore import exceptions
+from botocore.config import Config
+
+from lncsift.errors import LncsiftError
+from lncsift.jobs.errors import ObjectGone, Outage
+
+if TYPE_CHECKING:
+    from botocore.response import StreamingBody
+    from mypy_boto3_s3 import S3Client
+
+_RESUME_PAUSES = (0, 0.2, 1)
+_FULL = {"XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "QuotaExceeded", "InsufficientCapacity"}
+_AWAY = (
+    exceptions.ConnectionError,
+    exceptions.HTTPClientError,
+    exceptions.IncompleteReadError,
+    exceptions.CredentialRetrievalError,
+)
+
+
+class AccessDenied(LncsiftError):
+    """The service's credentials are missing, or do not allow this."""
+
+
+def connect(endpoint: str | None = None) -> "S3Client":
+    config = Config(
+        signature_version="s3v4",
+        connect_timeout=5,
+        read_timeout=60,
+        retries={"mode": "standard", "total_max_attempts": 2},
+        max_pool_connections=40,
+        # The service checks digests of its own, and not every S3 server takes the SDK's.
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+        s3={"payload_signing_enabled": False},
+    )
+    return boto3.Session().client("s3", endpoint_url=endpoint, config=config)
+
+
+def split_url(url: str) -> tuple[str, str]:
+    """The bucket and the key. A key may hold `?` or `#`, so this is no job for a URL parser."""
+    bucket, _, key = url.removeprefix("s3://").partition("/")
+    return bucket, key
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except _AWAY as error:
+        raise Outage("storage", type(error).__name__) from error
+    except exceptions.NoCredentialsError as error:
+        raise AccessDenied("the service has no S3 credentials") from error
+    except exceptions.ClientError as error:
+        code = error.response.get("Error", {}).get("Code", "")
+        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 500)
+        if status == 507 or code in _FULL:
+            raise OSError(errno.ENOSPC, "The S3 storage is full") from error
+        if status >= 500 or status in (408, 429) or code in ("RequestTimeout", "IncompleteBody"):
+            raise Outage("storage", code) from error
+        if status in (404, 412):
+            raise ObjectGone("it does not exist" if status == 404 else "it has changed") from error
+        raise AccessDenied(f"S3 refused the request ({code})") from error
+
+
+class ObjectReader:
+    """One version of an object as a stream. botocore retries a request, but not the reading of its body."""
+
+    def __init__(self, client: "S3Client", bucket: str, key: str, etag: str | None, start: int = 0) -> None:
+        self._client, self._bucket, self._key = client, bucket, key
+        self._etag, self._position = etag, start
+        self._body: StreamingBody | None = self._request()
+
+    def read(self, size: int, /) -> bytes:
+        for pause in _RESUME_PAUSES:
+            try:
+                return self._read(size)
+            except Outage:
+                self.close()
+                time.sleep(pause)
+        return self._read(size)
+
+    def close(self) -> None:
+        if self._body:
+            self._body.close()
+            self._body = None
+
+    def _read(self, size: int) -> bytes:
+        if self._body is None:
+            self._body = self._request()
+        with translated_errors():
+            data = self._body.read(size)
+        self._position += len(data)
+        return data
+
+    def _request(self) -> "StreamingBody":
+        conditions: dict[str, Any] = {"IfMatch": self._etag} if self._etag else {}
+        if self._position:
+            conditions["Range"] = f"bytes={self._position}-"
+        with translated_errors():
+            response = self._client.get_object(Bucket=self._bucket, Key=self._key, **conditions)
+        self._etag = response["ETag"]
+        return response["Body"]

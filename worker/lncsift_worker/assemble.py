@@ -1,0 +1,72 @@
+"""The assemble stage: join the chunks' results in order, and publish the result folder."""
+
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+from lncsift.jobs import commits, layout
+from lncsift.jobs.commits import ChunkOutcome
+from lncsift.jobs.errors import LeaseLost
+from lncsift.jobs.tables import JobRow, TaskRow
+from lncsift.options import Options
+from lncsift.parallel import ordered_map
+from lncsift.results.folder import ResultWriter
+from lncsift.results.parts import Part
+from lncsift.results.provenance import ChunkRun, FileDigest, Run
+from lncsift_worker import chunk_store
+from lncsift_worker.attempt import Attempt
+
+_FETCHERS = 2
+
+
+def assemble(attempt: Attempt) -> None:
+    job, storage = attempt.job, attempt.service.storage
+    chunks = attempt.record(commits.finished_chunks)
+    if len(chunks) != job.chunks:  # The job was cancelled and swept since the claim.
+        raise LeaseLost
+
+    def fetch(chunk: tuple[TaskRow, ChunkOutcome]) -> list[bytes]:
+        task, outcome = chunk
+        return chunk_store.fetch(storage, outcome.key, outcome.sha256, task.position)
+
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ResultWriter(Path(scratch), Options.from_json(job.options)) as writer,
+    ):
+        for parts in ordered_map(fetch, chunks, _FETCHERS):
+            for part in parts:
+                writer.add(Part.from_bytes(part))
+            attempt.pause()
+        outputs = writer.finish(_run(job, chunks))
+        prefix = layout.results_prefix(job.owner, job.id, attempt.lease.task.epoch)
+        for output in outputs:
+            attempt.pause()
+            storage.put_file(prefix + output.name, Path(scratch, output.name), attempt.check)
+    attempt.record(commits.finish_job, prefix, outputs, writer.tally.to_json()["labels"])
+
+
+def _run(job: JobRow, chunks: list[tuple[TaskRow, ChunkOutcome]]) -> Run:
+    assert job.digests
+    return Run(
+        input=FileDigest(**job.digests["input"]),
+        genome=FileDigest(**job.digests["genome"]) if job.genome else None,
+        model_name=job.model_name,
+        model_digest=job.model_digest,
+        options=Options.from_json(job.options),
+        chunks=[
+            ChunkRun(
+                task.position,
+                task.records,
+                task.worker or "",
+                task.epoch,
+                ran.runtime,
+                ran.device,
+                ran.seconds,
+            )
+            for task, ran in chunks
+        ],
+        software=list({str(ran.software): ran.software for _, ran in chunks}.values()),
+        submitted=datetime.fromtimestamp(job.created_at, UTC),
+        started=datetime.fromtimestamp(job.started_at or job.created_at, UTC),
+        job_id=job.id,
+    )

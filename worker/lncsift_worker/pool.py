@@ -1,0 +1,62 @@
+"""The Celery task, and the start of each pool process. Only those processes load the science."""
+
+import json
+import logging
+import os
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from celery import shared_task, signals
+
+from lncsift.jobs.logs import configure_logging
+from lncsift.jobs.service import Service
+from lncsift.jobs.settings import read_settings
+from lncsift.jobs.wakeups import TASK
+from lncsift_worker import scratch
+
+if TYPE_CHECKING:
+    from lncsift_worker.runner import Runner
+
+CHOICES_VARIABLE = "_LNCSIFT_WORKER"
+"""How the main process tells the processes that it spawns what kind of worker they belong to."""
+# Far below the time after which Redis delivers an unacknowledged message again.
+_SHIFT_SECONDS = 300
+
+_log = logging.getLogger(__name__)
+
+
+def _choices() -> Any:
+    return json.loads(os.environ[CHOICES_VARIABLE])
+
+
+@cache
+def _runner() -> "Runner":
+    from lncsift_worker.runner import Runner
+
+    choices = _choices()
+    folder = scratch.claim_folder()
+    tempfile.tempdir = str(folder)
+    stopping = Path(choices["stop_file"]).exists
+    return Runner(
+        Service(read_settings()), choices["queues"], choices["runtime"], choices["device"], folder, stopping
+    )
+
+
+@shared_task(name=TASK)
+def wake() -> None:
+    runner = _runner()
+    if runner.drain(_SHIFT_SECONDS):
+        runner.service.wakeups.send(next(iter(runner.queues)))
+
+
+@signals.setup_logging.connect
+def _set_up_logging(**_: object) -> None:
+    configure_logging(_choices()["log_level"])
+
+
+@signals.worker_process_init.connect
+def _start_process(**_: object) -> None:
+    _runner().warm_up()
+    _log.info("process ready")

@@ -1,6 +1,9 @@
 """Number the codon and the hexamer at every position of a transcript. Helpers for other kernels."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from lncsift.arrays import Bytes
 from lncsift.jit import inline
@@ -9,6 +12,7 @@ from lncsift.sequences.batch import N
 CODONS = 64
 HEXAMERS = 4096
 AMBIGUOUS_CODON = 64
+SYMBOLS = CODONS + 1
 
 
 def codon_number(codon: str) -> int:
@@ -41,4 +45,18 @@ def is_stop(codon: int) -> bool:
 @inline
 def codon_at(transcript: Bytes, position: int) -> int:
     first, second, third = transcript[position], transcript[position + 1], transcript[position + 2]
-    return AMBIGUOUS_CODON if (first | second | third) >= N else 16 * first + 4 * second + third  # type: ignore[no-any-return]
+    return AMBIGUOUS_CODON if (first | second | third) >= N else 16 * first + 4 * second + third
+
+
+@inline
+def pair_at(codons: Bytes, position: int) -> np.uint64:
+    """The hexamer's row in a table made by `with_ambiguous`. Unsigned indices spare a check for negatives."""
+    at = np.uint64(position)
+    return np.uint64(SYMBOLS) * np.uint64(codons[at]) + np.uint64(codons[at + np.uint64(3)])
+
+
+def with_ambiguous(by_hexamer: NDArray[Any]) -> NDArray[np.float64]:
+    """Add rows of 0 for the hexamers that hold an N."""
+    table = np.zeros((SYMBOLS, SYMBOLS))
+    table[:CODONS, :CODONS] = by_hexamer.reshape(CODONS, CODONS)
+    return table.reshape(-1)

@@ -5,7 +5,7 @@ import io
 import json
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from importlib import import_module
 from importlib.util import find_spec
@@ -28,9 +28,10 @@ def start_tensorflow(device: Device) -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    tensorflow = import_module("tensorflow")
+    with _native_stderr_dropped():
+        tensorflow = import_module("tensorflow")
+        gpus = tensorflow.config.list_physical_devices("GPU")
     tensorflow.get_logger().setLevel("ERROR")
-    gpus = tensorflow.config.list_physical_devices("GPU")
     if device == "gpu" and not gpus:
         raise ModelError(
             "--device gpu was asked for, but TensorFlow sees no GPU. "
@@ -41,6 +42,19 @@ def start_tensorflow(device: Device) -> Any:
     # TensorFloat-32 keeps 10 bits of mantissa, too few to agree with the CPU runtimes within 1e-4.
     tensorflow.config.experimental.enable_tensor_float_32_execution(False)
     return tensorflow
+
+
+@contextlib.contextmanager
+def _native_stderr_dropped() -> Iterator[None]:
+    """TensorFlow's libraries announce themselves as they load, before any log level applies."""
+    saved, null = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    try:
+        os.dup2(null, 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+        os.close(null)
 
 
 def load_networks(bundle: Bundle) -> dict[str, Any]:

@@ -49,6 +49,10 @@ class Batch:
         """Consecutive transcripts, without a copy."""
         return Batch(self.codes, self.offsets[start : stop + 1])
 
+    def padded(self, multiple: int) -> "Batch":
+        """With empty transcripts added, up to a multiple of rows."""
+        return Batch(self.codes, np.append(self.offsets, np.full(-len(self) % multiple, self.offsets[-1])))
+
     def take(self, rows: Ints, *, reverse: bool = False) -> "Batch":
         """A copy of the chosen transcripts, reverse-complemented on request."""
         return self._copy(self.offsets[rows], self.offsets[rows + 1], reverse)

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from lncsift import vectors
 from lncsift.arrays import Bytes, Ints
 from lncsift.jit import inline, kernel
-from lncsift.sequences.batch import CODES, Batch, N
+from lncsift.sequences.batch import CODES, A, Batch, C, G, N, T
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk, cut_fasta
 from lncsift.sequences.source import open_source
 
@@ -65,7 +66,8 @@ for _kind, _members in (
     _KINDS[list(_members)] = _kind
 _KINDS[CODES < N] = CODES[CODES < N]
 _LF, _CR, _MARK = b"\n\r>"
-_ONE = np.uint64(1)
+_LOWER_A, _LOWER_C, _LOWER_G, _LOWER_U = b"acgu"
+_LANES = 32
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,8 @@ def parse(chunk: Chunk) -> Records:
     most = int(np.count_nonzero(text == _MARK))
     layout = np.zeros(most, RECORD)
     offsets = np.zeros(most + 1, np.int64)
-    codes = np.empty(len(text), np.uint8)
-    count = _parse(text, layout, codes, offsets)
+    bases, codes = np.empty((2, len(text) + _LANES), np.uint8)
+    count = _parse(text, bases, layout, codes, offsets)
     layout, sequences = layout[:count], Batch(codes, offsets[: count + 1])
     lengths = sequences.lengths + chunk.overlong_length
     problems = np.zeros(count, np.uint8)
@@ -134,18 +136,32 @@ def _read_header(text: Bytes, position: int, record: np.void) -> int:
 
 
 @inline
-def _read_bases(text: Bytes, position: int, codes: Bytes, filled: int) -> tuple[int, int]:
-    """The hot loop: copy bases and drop spaces without a branch, up to the first byte of another kind."""
-    # Unsigned indices spare numba's check for negative ones.
-    source, target, end = np.uint64(position), np.uint64(filled), np.uint64(len(text))
-    while source < end:
-        kind = _KINDS[text[source]]
-        if kind >= _AMBIGUOUS and kind != _SPACE:
-            break
-        codes[target] = kind
-        target += np.uint64(kind < _AMBIGUOUS)
-        source += _ONE
-    return np.int64(source), np.int64(target)  # type: ignore[return-value]
+def _translate(text: Bytes, bases: Bytes) -> None:
+    """Each byte's code, or N for all but the plain bases. Comparisons vectorise, where a table would not."""
+    for i in range(len(text)):
+        letter = np.uint8(text[i] | 0x20)
+        code = np.uint8(A) if letter == _LOWER_A else np.uint8(N)
+        code = np.uint8(C) if letter == _LOWER_C else code
+        code = np.uint8(G) if letter == _LOWER_G else code
+        bases[i] = (
+            np.uint8(T) if np.uint8(letter | 1) == _LOWER_U else code
+        )  # t and u differ in the last bit.
+    bases[len(text) :] = N
+
+
+@inline
+def _read_bases(text: Bytes, bases: Bytes, position: int, codes: Bytes, filled: int) -> tuple[int, int]:
+    """The hot loop: copy bases a vector at a time and drop spaces, up to the first byte of another kind."""
+    last_base = vectors.repeat(np.uint8(T), _LANES)
+    while True:
+        block = vectors.load(bases, position, _LANES)
+        vectors.store(codes, filled, block)
+        count = vectors.first_greater(block, last_base)
+        position, filled = position + count, filled + count
+        if count < _LANES:
+            if position == len(text) or _KINDS[text[position]] != _SPACE:
+                return position, filled
+            position += 1
 
 
 @inline
@@ -154,14 +170,15 @@ def _is_bom(text: Bytes, at: int) -> bool:
 
 
 @kernel
-def _parse(text: Bytes, layout: NDArray[np.void], codes: Bytes, offsets: Ints) -> int:
+def _parse(text: Bytes, bases: Bytes, layout: NDArray[np.void], codes: Bytes, offsets: Ints) -> int:
+    _translate(text, bases)
     position = filled = count = 0
     while position < len(text):
         record = layout[count]
         record["stray"] = -1
         position = _read_header(text, position + 1, record)
         while True:
-            position, filled = _read_bases(text, position, codes, filled)
+            position, filled = _read_bases(text, bases, position, codes, filled)
             if position == len(text) or text[position] == _MARK:
                 break
             kind = _KINDS[text[position]]

@@ -12,6 +12,10 @@ from xopen import xopen
 
 from lncsift.errors import InputError
 
+# The empty block that closes a bgzip file. Every block starts as this one does.
+_BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_BGZIP_HEAD = 16
+
 
 class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
@@ -24,6 +28,7 @@ class _Tap(io.RawIOBase):
         self.stream = stream
         self.hash = hashlib.sha256() if hashed else None
         self.size = 0
+        self.head = self.tail = b""
         self.failure: Exception | None = None
 
     def readable(self) -> bool:
@@ -32,10 +37,19 @@ class _Tap(io.RawIOBase):
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         try:
             data = self.stream.read(len(buffer))
+            # A pipe may give less than the first bytes that tell the kind of compression.
+            while (
+                not self.size
+                and len(data) < _BGZIP_HEAD
+                and (more := self.stream.read(len(buffer) - len(data)))
+            ):
+                data += more
         except Exception as error:
             self.failure = error
             raise
         buffer[: len(data)] = data
+        self.head = self.head or data[:_BGZIP_HEAD]
+        self.tail = (self.tail + data[-len(_BGZIP_END) :])[-len(_BGZIP_END) :]
         self.size += len(data)
         if self.hash:
             self.hash.update(data)
@@ -45,7 +59,7 @@ class _Tap(io.RawIOBase):
 class Source:
     """One input, read once from start to end. Compression is told from content, never from the name.
 
-    Damaged data raises `InputError`. An error of `stream` itself, such as a lost connection, passes unchanged.
+    Damaged data raises `InputError`. An error of `stream` itself, such as a lost link, passes unchanged.
     """
 
     def __init__(
@@ -80,6 +94,9 @@ class Source:
             raise InputError(
                 f"{self.name}: the compressed data is {fault} at or before byte {self.size:,} ({error})"
             ) from error
+        # An interrupted bgzip stops between blocks, and what it leaves is valid gzip.
+        if len(data) < size and self._tap.head == _BGZIP_END[:_BGZIP_HEAD] and self._tap.tail != _BGZIP_END:
+            raise InputError(f"{self.name}: truncated at byte {self.size:,}: bgzip's end marker is missing")
         self._plain_bytes += len(data)
         if self._max_bytes is not None and self._plain_bytes > self._max_bytes:
             raise InputError(

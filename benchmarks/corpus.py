@@ -1,0 +1,47 @@
+"""The corpus's labelled sets, and what the peers score on them."""
+
+from pathlib import Path
+
+from benchmarks.inputs import sequences
+
+TRAINING_SETS = (
+    *("human", "human-refseq", "mouse", "zebrafish", "fruitfly", "celegans"),
+    *("arabidopsis", "wheat", "maize", "pombe", "small-orf"),
+)
+
+# Balanced accuracy (%) on the test files: the best of CPAT 3.0.5 (with each of its four published models),
+# CPC2 and LncDC 1.3.5, at their published cut-offs. These figures come with the corpus.
+BEST_PEER = {
+    "human": 92.6,
+    "human-refseq": 98.8,
+    "mouse": 90.8,
+    "zebrafish": 83.0,
+    "fruitfly": 96.1,
+    "celegans": 96.5,
+    "chicken": 88.2,
+    "cow": 93.6,
+    "arabidopsis": 97.4,
+    "wheat": 80.7,
+    "maize": 90.3,
+    "pombe": 97.2,
+    "small-orf": 77.2,
+    "fragments": 70.2,
+}
+
+
+def labelled_file(corpus: Path, name: str, split: str, kind: str) -> Path:
+    return corpus / name / f"{split}.{kind}.fa.xz"
+
+
+def labelled_set(corpus: Path, name: str, split: str) -> tuple[list[str], list[str]]:
+    """A set's coding transcripts and its lncRNAs."""
+    return sequences(labelled_file(corpus, name, split, "coding")), sequences(
+        labelled_file(corpus, name, split, "lncrna")
+    )
+
+
+def print_table(heading: list[str], rows: list[list[str]]) -> None:
+    """As Markdown, ready for the docs."""
+    for row in (heading, ["---"] * len(heading), *rows):
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)

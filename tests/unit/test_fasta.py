@@ -1,0 +1,215 @@
+"""The FASTA reader: files as people save them give the same records, and others a message with the cause."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import tracemalloc
+
+import pytest
+from Bio.bgzf import BgzfWriter
+from hypothesis import given
+from hypothesis import strategies as st
+from xopen import xopen
+
+from lncsift.errors import InputError
+from lncsift.sequences.chunks import CHUNK_BYTES, MAX_NUCLEOTIDES, cut_fasta
+from lncsift.sequences.fasta import Problem, parse
+from lncsift.sequences.source import Source
+
+CLEAN = b">one first\nACGTACGTAC\nGGTTAACC\n>two\nTTGACCA\n"
+RECORDS = [(b"one", "ACGTACGTACGGTTAACC", Problem.NONE), (b"two", "TTGACCA", Problem.NONE)]
+
+
+def parsed(data, chunk_bytes=CHUNK_BYTES):
+    stream = io.BytesIO(data) if isinstance(data, bytes) else data
+    return map(parse, cut_fasta(Source(stream, "in.fa"), chunk_bytes))
+
+
+def read(data, chunk_bytes=CHUNK_BYTES):
+    return [
+        (records.id(row), records.sequences.sequence(row), records.problems[row])
+        for records in parsed(data, chunk_bytes)
+        for row in range(len(records))
+    ]
+
+
+def zstd(data):
+    stream = io.BytesIO()
+    with xopen(stream, "wb", format="zst", threads=0) as packed:
+        packed.write(data)
+    return stream.getvalue()
+
+
+def bgzip(data):
+    stream = io.BytesIO()
+    stream.close = lambda: None
+    with BgzfWriter(fileobj=stream) as packed:
+        packed.write(data)
+    return stream.getvalue()
+
+
+SAME = {
+    "gzip": gzip.compress(CLEAN),
+    "bgzip": bgzip(CLEAN),
+    "gzip members": gzip.compress(CLEAN[:15]) + gzip.compress(CLEAN[15:]) + gzip.compress(b""),
+    "bz2": bz2.compress(CLEAN),
+    "xz": lzma.compress(CLEAN),
+    "zstd": zstd(CLEAN),
+    "lower case": CLEAN.lower(),
+    "RNA": CLEAN.replace(b"T", b"U"),
+    "CRLF": CLEAN.replace(b"\n", b"\r\n"),
+    "CR": CLEAN.replace(b"\n", b"\r"),
+    "BOM": b"\xef\xbb\xbf" + CLEAN,
+    "BOM inside, from cat": CLEAN.replace(b">two", b"\xef\xbb\xbf>two"),
+    "blank lines": b"\n" + CLEAN.replace(b"\n", b"\n \n"),
+    "spaces": CLEAN.replace(b"GT", b"G \tT").replace(b">two", b" > two"),
+    "no final newline": CLEAN.rstrip(),
+    "titles": b"mRNA data\nTranscripts > 200 nt\n; by hand\n# and more\n" + CLEAN,
+    "comments": CLEAN.replace(b">two\n", b"; one > two\n>two\n# ACGT\n"),
+    "cat without a newline": CLEAN.replace(b"\n>two", b">two"),
+    "gaps": CLEAN.replace(b"GG", b"G-.-G"),
+    "> in a description": CLEAN.replace(b"first", b"c.12A>G"),
+}
+
+
+@pytest.mark.parametrize("chunk_bytes", [1, 17, CHUNK_BYTES])
+@pytest.mark.parametrize("form", SAME)
+def test_same_records(form, chunk_bytes):
+    assert read(SAME[form], chunk_bytes) == RECORDS
+
+
+def test_a_stream_that_gives_one_byte_at_a_time():
+    class Trickle(io.BytesIO):
+        def read(self, size):
+            return super().read(min(size, 1))
+
+    assert read(Trickle(SAME["xz"])) == RECORDS
+
+
+def test_ids_stay_byte_for_byte():
+    ids = ["gène_α".encode(), b"caf\xe9", b"a#1|'b'\"c\"", b"same", b"same"]  # noqa: RUF001
+    assert [record[0] for record in read(b"".join(b">%s x\nACGT\n" % name for name in ids))] == ids
+
+
+@pytest.mark.parametrize(
+    ("body", "problem"),
+    [
+        (b"", Problem.EMPTY),
+        (b"MEEPQSDPSVEPPLSQETFSDLWKLL*", Problem.PROTEIN),
+        (b"ACGT7ACGT", Problem.STRAY_CHARACTER),
+        (b"ACNNNNNRY", Problem.MOSTLY_AMBIGUOUS),
+        (b"ACGTNRYACGT", Problem.NONE),
+        (b"A" * MAX_NUCLEOTIDES, Problem.NONE),
+        (b"A" * (MAX_NUCLEOTIDES + 1), Problem.TOO_LONG),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_record_leaves_the_others_alone(body, problem):
+    found = read(CLEAN + b">odd\n" + body + b"\n" + CLEAN)
+    assert found[:2] == found[3:] == RECORDS
+    assert found[2][2] == problem
+
+
+def test_a_chromosome_is_counted_but_never_held():
+    read(CLEAN)
+    data = CLEAN + b">chr1\n" + (b"ACGT" * 15 + b"\n") * 2_000_000 + CLEAN
+    tracemalloc.start()
+    found = [pair for records in parsed(data) for pair in zip(records.lengths, records.problems, strict=True)]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == [(18, 0), (7, 0), (120_000_000, Problem.TOO_LONG), (18, 0), (7, 0)]
+    assert peak < len(data) / 2
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b" \n\n", "empty"),
+        (gzip.compress(b""), "empty"),
+        (b"@r1\nACGT\n+\n>III\n", "line 1 looks like FASTQ"),
+        (b"LOCUS       NM_1  4 bp\nORIGIN\n 1 acgt\n//\n", "GenBank"),
+        (CLEAN.decode().encode("utf-16"), "UTF-16"),
+        (CLEAN.decode().encode("utf-16-le"), "UTF-16"),
+        (b"title\nACGTTGCA\n" + CLEAN, "line 2 is sequence with no header"),
+        (b"chr1\tx\texon\t1\t9\t.\t+\t.\tID=a\n##FASTA\n" + CLEAN, "--genome"),
+        (b"PK\x03\x04\x14\0\0\0" + CLEAN, "binary"),
+        (b"just some words\n", "not FASTA"),
+        (gzip.compress(CLEAN)[:-9], "truncated at or before byte"),
+        (SAME["bgzip"][:-28], "end marker is missing"),
+        (SAME["zstd"][:-3], "truncated"),
+        (SAME["xz"][:-9], "truncated"),
+        (gzip.compress(CLEAN)[:-8] + bytes(8), "damaged"),
+        (b">" + b"A" * 20_000_000, "lost its line ends"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_refusals_name_the_cause(data, cause):
+    with pytest.raises(InputError, match=rf"in\.fa: .*{cause}"):
+        read(data)
+
+
+def test_a_failing_stream_is_not_blamed_on_the_data():
+    class Cut(io.BytesIO):
+        def read(self, size):
+            if self.tell():
+                raise ConnectionResetError
+            return super().read(20)
+
+    with pytest.raises(ConnectionResetError):
+        read(Cut(SAME["gzip"]))
+
+
+def twin(text):
+    records = []
+    for line in re.split(rb"[\r\n]", text):
+        if not line.startswith((b";", b"#")):
+            body, mark, header = line.partition(b">")
+            if records:
+                records[-1][1] += re.sub(
+                    "[^ACGT]", "N", re.sub("[^A-Z]", "", body.upper().decode("latin-1")).replace("U", "T")
+                )
+            if mark:
+                records.append([[*header.split(), b""][0], ""])
+    return [tuple(record) for record in records]
+
+
+PIECES = [
+    b">",
+    b"\n",
+    b"\r",
+    b"\n>",
+    b";",
+    b"#",
+    b" ",
+    b"-",
+    b"n",
+    b"u",
+    b"E",
+    b"\0",
+    b"\xe9",
+    b"5",
+    b"ACGT" * 9,
+    b"gat",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=50).map(b"".join), st.integers(1, 80))
+def test_any_text_reads_like_the_twin_at_any_chunk_size(text, chunk_bytes):
+    text = b">a\n" + text
+    assert [record[:2] for record in read(text, chunk_bytes)] == twin(text)
+    assert read(text, chunk_bytes) == read(text)
+
+
+@given(
+    st.sampled_from([b"", b"\x1f\x8b", b"BZh", b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd"]), st.binary(max_size=60)
+)
+def test_arbitrary_bytes_give_records_or_a_message(magic, rest):
+    try:
+        found = read(magic + rest)
+    except InputError as error:
+        assert "in.fa" in str(error)
+    else:
+        assert found

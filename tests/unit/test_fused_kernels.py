@@ -1,0 +1,211 @@
+"""Each kernel behind the fused model and the table's ORF, against a plain-Python twin."""
+
+import math
+import re
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+from Bio.Seq import translate
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lncsift.features import frames, orfs
+from lncsift.features.codons import SYMBOLS, with_ambiguous
+from lncsift.features.hexamers import count_hexamers, hexamer_scores, longest_orfs
+from lncsift.features.tails import without_tails
+from lncsift.features.track import LANES, PRIOR_CODONS, RESIDUES, TETRAPEPTIDES, Region, Track
+from lncsift.sequences.batch import Batch
+from tests.support import reverse_complement
+from tests.unit.strategies import batches, transcripts
+
+STOPS = ("TAA", "TAG", "TGA")
+CODONS = ["".join(bases) for bases in product("ACGT", repeat=3)]
+HEXAMERS = {first + second: number for number, (first, second) in enumerate(product(CODONS, CODONS))}
+RANDOM = np.random.default_rng(0)
+SCORES = RANDOM.integers(-150, 250, len(HEXAMERS))
+SCAN = with_ambiguous(SCORES).astype(np.int16)
+SCAN.reshape(SYMBOLS, SYMBOLS)[[CODONS.index(stop) for stop in STOPS]] = frames.STOP
+LENSES = RANDOM.integers(-9, 9, (len(HEXAMERS), LANES))
+PEPTIDES = RANDOM.integers(-99, 99, TETRAPEPTIDES).astype(np.int16)
+
+
+def as_tracked(body):
+    return re.sub("N+", lambda gap: "N" * (1 + (len(gap[0]) - 1) % 3), body) + "AA"
+
+
+def hexamer_numbers(sequence, step):
+    words = (sequence[i : i + 6] for i in range(0, len(sequence), step))
+    return [HEXAMERS[word] for word in words if word in HEXAMERS]
+
+
+def step_score(sequence, position):
+    if sequence[position : position + 3] in STOPS:
+        return frames.STOP
+    return sum(SCORES[hexamer_numbers(sequence[position : position + 6], 6)])
+
+
+def stretches(sequence):
+    """(start, stop, end, first ATG or None), in the order in which a scan meets their stops."""
+    found = []
+    for frame in range(3):
+        start, atg = frame, None
+        for position in range(frame, max(len(sequence), 2) + 1, 3):
+            codon = sequence[position : position + 3]
+            if atg is None and codon == "ATG":
+                atg = position
+            if codon in STOPS or len(codon) < 3:
+                found.append((start, position, position + 3 * (codon in STOPS), atg))
+                start, atg = position + 3, None
+    return sorted(found, key=lambda stretch: stretch[1])
+
+
+def best_segment(sequence, start, stop):
+    sums = np.cumsum([0] + [step_score(sequence, position) for position in range(start, stop, 3)])
+    spans = ((first, last) for last in range(len(sums)) for first in range(last, -1, -1))
+    first, last = max(spans, key=lambda span: sums[span[1]] - sums[span[0]])
+    return start + 3 * first, start + 3 * last, sums[last] - sums[first]
+
+
+def best_path(sequence):
+    paths = [(0, 0, 0)] * 2
+    for codon in range(0, len(sequence) - 2, 3):
+        paths.append([])
+        for frame in range(3):
+            changed = max(paths[-3][other] for other in range(3) if other != frame) - frames.FRAMESHIFT
+            paths[-1].append(max(max(paths[-2][frame], changed) + step_score(sequence, codon + frame), 0))
+    return max(map(max, paths))
+
+
+@given(batches)
+def test_segments(bodies):
+    found = frames.scan_frames(Track.of(Batch.from_strings(bodies)), SCAN)
+    for row, sequence in enumerate(map(as_tracked, bodies)):
+        segments = [
+            (*best_segment(sequence, start, stop), start, end, end > stop, -1 if atg is None else atg)
+            for start, stop, end, atg in stretches(sequence)
+        ]
+        ranked = sorted((each for each in segments if each[2] > 0), key=lambda each: -each[2])
+        assert found.segments[row].tolist() == [*ranked, (0,) * 7, (0,) * 7][:2]
+        by_frame = [max(each[2] for each in segments if each[3] % 3 == frame) for frame in range(3)]
+        assert found.frame_scores[row].tolist() == by_frame
+        strong = [each[2] - frames.STRONG for each in segments if each[2] > frames.STRONG]
+        totals = found.totals[row]
+        assert (totals["strong"], totals["excess"]) == (len(strong), sum(strong))
+        assert totals["longest_stretch"] == max(each[4] - each[3] for each in segments)
+        assert totals["across_frames"] == best_path(sequence)
+        assert (totals["atgs"], totals["stops"]) == (sequence.count("ATG"), sum(map(sequence.count, STOPS)))
+
+
+@given(batches)
+def test_orfs_of_the_scan(bodies):
+    def merit(orf):
+        cost = round(1.4 * frames.SCALE * math.log1p(orf[5]))
+        return orf[2] + frames.LENGTH_CREDIT * (orf[1] - orf[0]) - cost
+
+    found = frames.scan_frames(Track.of(Batch.from_strings(bodies)), SCAN)
+    for row, sequence in enumerate(map(as_tracked, bodies)):
+        every = [
+            (
+                atg,
+                end,
+                sum(step_score(sequence, at) for at in range(atg, stop, 3)),
+                end > stop,
+                start,
+                upstream,
+            )
+            for start, stop, end, atg in stretches(sequence)
+            if atg is not None
+            for upstream in [sequence[:atg].count("ATG")]
+        ] or [(0,) * 6]
+        longest = max(every, key=lambda orf: orf[1] - orf[0])
+        assert found.orfs[row].tolist() == [longest, max(every, key=merit), min(every)]
+        assert found.totals[row]["second_orf"] == sorted([0] + [orf[1] - orf[0] for orf in every])[-2]
+
+
+@given(batches)
+def test_reported_orf(sequences):
+    found = orfs.find_orfs(
+        Batch.from_strings(sequences), (SCORES / 64 - orfs.CODON_CREDIT).astype(np.float32)
+    )
+    for row, sequence in enumerate(sequences):
+        longest = max((end - atg for _, _, end, atg in stretches(sequence) if atg is not None), default=0)
+        candidates = [
+            (
+                sum(SCORES[hexamer_numbers(sequence[first:stop], 3)]) - 64 * orfs.NO_START_COST * no_start,
+                first,
+                end,
+                kind,
+            )
+            for start, stop, end, atg in stretches(sequence)
+            for no_start, first in enumerate([atg, start if start < 3 else None])
+            if first is not None and end - first >= max(orfs.MIN_ORF_LENGTH, longest // orfs.RIVAL_FRACTION)
+            for kind in [no_start + orfs.NO_STOP * (end == stop)]
+        ]
+        best = max(candidates, key=lambda candidate: candidate[0], default=(0, 0, 0, 0))
+        assert (found.starts[row], found.ends[row], found.types[row]) == best[1:]
+
+
+@given(transcripts, transcripts, st.data())
+def test_sums_and_counts_over_a_region(neighbour, body, data):
+    sequence = as_tracked(body)
+    start = data.draw(st.integers(0, len(sequence) - 2))
+    end = data.draw(st.integers(start, len(sequence)))
+    track = Track.of(Batch.from_strings([neighbour, body, neighbour]))
+    region = Region(np.array([0, start, 0]), np.array([0, end, 0]))
+    piece = sequence[start : end + 2]  # Codons that start in the region.
+    codons = [piece[i : i + 3] for i in range(0, len(piece) - 2, 3)]
+
+    counts = Counter(codon for codon in codons if "N" not in codon)
+    shares = [counts[codon] / (counts.total() + PRIOR_CODONS) for codon in CODONS]
+    assert track.composition(region, 3, np.arange(64, dtype=np.uint8))[1] == pytest.approx(shares)
+
+    lenses = np.stack([with_ambiguous(lens) for lens in LENSES.T], 1).astype(np.float32)
+    assert track.hexamer_sums(region, lenses)[1].tolist() == LENSES[hexamer_numbers(piece, 3)].sum(0).tolist()
+    sliding = track.sliding_sums(region, with_ambiguous(SCORES).astype(np.int16))
+    assert sliding[1] == SCORES[hexamer_numbers(piece, 1)].sum()
+    totals = track.hexamer_totals(region, 3, np.array([1, 2, 1], np.float32))
+    assert totals.tolist() == (2 * np.bincount(hexamer_numbers(piece, 3), minlength=len(HEXAMERS))).tolist()
+
+    residues = [RESIDUES.index("*" if "N" in codon else translate(codon)) for codon in codons]
+    words = [
+        np.ravel_multi_index(residues[i : i + 4], (len(RESIDUES),) * 4) for i in range(len(residues) - 3)
+    ]
+    assert track.tetrapeptide_sums(region, PEPTIDES)[1] == PEPTIDES[words].sum()
+    totals = track.tetrapeptide_totals(region, np.ones(3, np.float32))
+    assert {word: totals[word] for word in np.flatnonzero(totals)} == Counter(words)
+
+
+@given(batches)
+def test_longest_orf_and_hexamers(sequences):
+    batch = Batch.from_strings(sequences)
+    starts, ends = longest_orfs(batch)
+    means = hexamer_scores(batch, SCORES.astype(np.float32))
+    for row, sequence in enumerate(sequences):
+        every = [(atg, end) for _, _, end, atg in stretches(sequence) if atg is not None]
+        expected = min(every, key=lambda orf: (orf[0] - orf[1], orf[0] % 3, orf[0]), default=(0, 0))
+        assert (starts[row], ends[row]) == expected
+        assert means[row] == pytest.approx(np.mean(SCORES[hexamer_numbers(sequence, 3)].tolist() or [0]))
+    numbers = [number for sequence in sequences for number in hexamer_numbers(sequence, 1)]
+    assert count_hexamers(batch, 1).tolist() == np.bincount(numbers, minlength=len(HEXAMERS)).tolist()
+
+
+@given(transcripts, st.integers(0, 70))
+def test_tails(sequence, added):
+    def strip(inwards, base):
+        inwards = inwards.lstrip(base)
+        while more := re.match(f"..??{base}{{10,}}", inwards):
+            inwards = inwards[more.end() :]
+        return inwards
+
+    bodies = without_tails(Batch.from_strings([sequence, sequence + "A" * added]))
+    assert bodies.sequence(0) == bodies.sequence(1) == strip(strip(sequence[::-1], "A")[::-1], "T")
+
+
+@given(batches)
+def test_reverse_complement(sequences):
+    flipped = Batch.from_strings(sequences).take(np.arange(len(sequences))[::-1], reverse=True)
+    assert [flipped.sequence(row) for row in range(len(flipped))] == [
+        *map(reverse_complement, sequences[::-1])
+    ]

@@ -2,14 +2,14 @@
 
 import os
 import shutil
-import signal
-import subprocess
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from lncsift.jobs.home import ADDRESS, KEY, read_note
+from scripts.cluster import embedded_service
 from tests.annotations import annotation, stringtie, toy_genome
-from tests.support import EXAMPLE, LNCSIFT, lncsift, table_rows
+from tests.support import EXAMPLE, lncsift, table_rows
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PATIENCE_MS = 120_000
@@ -33,15 +33,12 @@ def browser():
 def served(browser, tmp_path_factory):
     """The service's address and its key."""
     home = tmp_path_factory.mktemp("home")
-    command = [*LNCSIFT, "serve", "--port", "0", "--concurrency", "1"]
-    environment = {**os.environ, "LNCSIFT_HOME": str(home)}
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            link = next(line for line in process.stderr if "#key=" in line).split()[1]
-            yield link.partition("#")[0], (home / "key").read_text().strip()
-        finally:
-            process.send_signal(signal.SIGINT)
-            process.communicate()
+    serve = embedded_service(home, "--port", "0", "--concurrency", "1").start()
+    try:
+        serve.wait_ready()
+        yield f"{read_note(home, ADDRESS)}/", read_note(home, KEY)
+    finally:
+        serve.stop()
 
 
 @pytest.fixture

@@ -42,6 +42,9 @@ RuntimeOption = Annotated[
     RuntimeName | None, typer.Option("--runtime", help="By default onnx on a CPU, and tensorflow on a GPU.")
 ]
 DeviceOption = Annotated[Device, typer.Option("--device", help="gpu needs the `gpu` extra.")]
+ThreadsOption = Annotated[
+    int | None, typer.Option("--threads", min=1, max=256, help="By default, all cores up to 16.")
+]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace earlier results in the output folder.")]
 
 _EXTENSIONS = re.compile(

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from lncsift import __version__
+from lncsift.allocator import keep_freed_memory
 from lncsift.errors import LncsiftError, UsageError
 
 # Each module of `commands` has a function, or a Typer group, of its own name.
@@ -63,6 +64,7 @@ def main() -> None:
     # Importing numba makes many objects and no garbage. Scanning them is a fifth of a short run's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    keep_freed_memory()
     logger = logging.getLogger("lncsift")
     logger.addHandler(_Messages())
     logger.setLevel(logging.INFO)

@@ -36,6 +36,10 @@ class Options:
         for side_file in self.write:
             check_choice("write", side_file, SideFile)
 
+    def check_genome_given(self, given: bool) -> None:
+        if "annotation" in self.write and not given:
+            raise UsageError("--write annotation needs GTF, GFF3 or BED12 input, with its --genome")
+
     def to_json(self) -> dict[str, Any]:
         return {**asdict(self), "write": list(self.write)}
 

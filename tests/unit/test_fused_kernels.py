@@ -126,6 +126,7 @@ def test_orfs_of_the_scan(bodies):
 
 @given(batches)
 def test_reported_orf(sequences):
+    costs = orfs.INTERNAL_COST, orfs.NO_START_COST
     found = orfs.find_orfs(
         Batch.from_strings(sequences), (SCORES / 64 - orfs.CODON_CREDIT).astype(np.float32)
     )
@@ -133,7 +134,7 @@ def test_reported_orf(sequences):
         longest = max((end - atg for _, _, end, atg in stretches(sequence) if atg is not None), default=0)
         candidates = [
             (
-                sum(SCORES[hexamer_numbers(sequence[first:stop], 3)]) - 64 * orfs.NO_START_COST * no_start,
+                sum(SCORES[hexamer_numbers(sequence[first:stop], 3)]) - 64 * costs[end > stop] * no_start,
                 first,
                 end,
                 kind,

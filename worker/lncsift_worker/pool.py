@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from celery import shared_task, signals
 
+from lncsift.allocator import keep_freed_memory
 from lncsift.jobs.logs import configure_logging
 from lncsift.jobs.service import Service
 from lncsift.jobs.settings import read_settings
@@ -58,5 +59,6 @@ def _set_up_logging(**_: object) -> None:
 
 @signals.worker_process_init.connect
 def _start_process(**_: object) -> None:
+    keep_freed_memory()
     _runner().warm_up()
     _log.info("process ready")

@@ -30,9 +30,7 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     hybrid: arguments.HybridOption = "L",
-    threads: Annotated[
-        int | None, typer.Option(min=1, max=256, help="By default, all cores up to 16.")
-    ] = None,
+    threads: arguments.ThreadsOption = None,
     runtime: arguments.RuntimeOption = None,
     device: arguments.DeviceOption = "cpu",
     force: arguments.ForceOption = False,

@@ -40,9 +40,7 @@ def predict(
     write: arguments.WriteOption = "",
     features: arguments.FeaturesOption = False,
     hybrid: arguments.HybridOption = "L",
-    threads: Annotated[
-        int | None, typer.Option(min=1, max=256, help="By default, all cores up to 16.")
-    ] = None,
+    threads: arguments.ThreadsOption = None,
     runtime: arguments.RuntimeOption = None,
     device: arguments.DeviceOption = "cpu",
     force: arguments.ForceOption = False,
@@ -64,9 +62,8 @@ def predict(
     from lncsift.models.model import load_model
     from lncsift.parallel import default_threads
     from lncsift.runs import LocalRun
-    from lncsift.sequences.inputs import check_genome_given
 
-    check_genome_given(options, genome is not None)
+    options.check_genome_given(genome is not None)
     folders: Sequence[Path | None] = (
         _result_folders(outdir, inputs, options, given, force) if outdir else [None]
     )

@@ -43,10 +43,9 @@ def submit(
     force: arguments.ForceOption = False,
 ) -> None:
     """Send transcripts to a service. Prints the id of each job."""
-    from lncsift.sequences.inputs import check_genome_given
 
     options = arguments.build_options(strand, hybrid, features, write)
-    check_genome_given(options, genome is not None)
+    options.check_genome_given(genome is not None)
     files = [Path(given) for given in (*inputs, genome) if given and given != "-" and not _in_s3(given)]
     for path in files:
         if path.is_dir() or not path.exists():

@@ -23,7 +23,8 @@ MIN_ORF_LENGTH = 30
 # What a codon earns for not being a stop, in the log-odds units of the hexamer table.
 CODON_CREDIT = 0.2
 # What a missing start codon costs, so that a 5' UTR that happens to lack a stop is not taken for protein.
-NO_START_COST = 20
+# It is lower for a stretch that lacks its stop too, which is a fragment either way.
+NO_START_COST, INTERNAL_COST = 10, 2
 # A candidate is scored only if it has a quarter of the longest ORF's length, or of this.
 RIVAL_CAP, RIVAL_FRACTION = 1200, 4
 _SCALE = 64
@@ -82,7 +83,8 @@ def _find_orfs(
             for kind in range(1 + (stretch["start"] < 3)):
                 start = signed(stretch["start"] if kind == NO_START else stretch["atg"])
                 if end - start >= shortest:
-                    merit = _merit(codons, start, stop, merits) - kind * _SCALE * NO_START_COST
+                    cost = INTERNAL_COST if end == stop else NO_START_COST
+                    merit = _merit(codons, start, stop, merits) - kind * _SCALE * cost
                     if merit > best:
                         best, starts[row], ends[row], types[row] = (
                             merit,

@@ -16,14 +16,13 @@ from sqlalchemy.orm import Session
 from lncsift.jobs import uploads
 from lncsift.jobs.documents import ACTIVE, JobRequest, JobState
 from lncsift.jobs.errors import Conflict, NotFound, TooManyJobs
-from lncsift.jobs.inputs import pin_input
+from lncsift.jobs.inputs import pin_input, require_allowed
 from lncsift.jobs.queries import owned_job
 from lncsift.jobs.registry import pin_model
 from lncsift.jobs.scheduling import enqueue, head_of_line
 from lncsift.jobs.service import Service
 from lncsift.jobs.settings import DAY
 from lncsift.jobs.tables import COUNTER_SHARDS, CounterRow, JobRow, KeyRow, TaskRow, TaskState, UploadRow
-from lncsift.sequences.inputs import check_genome_given
 
 # Large enough that the database and S3 cost little beside the work, and small enough to take seconds at most.
 FAST_CHUNK_BYTES = 16 << 20
@@ -37,7 +36,7 @@ def submit(service: Service, key: KeyRow, request: JobRequest, idempotency_key: 
     with service.database.session() as session:
         if earlier := _earlier_job(session, key, idempotency_key, request_sha256):
             return earlier
-    check_genome_given(request.options, request.genome is not None)
+    request.options.check_genome_given(request.genome is not None)
     model = pin_model(service, request.model)
     source = pin_input(service, key, request.input)
     genome = pin_input(service, key, request.genome) if request.genome else None
@@ -88,6 +87,9 @@ def retry(service: Service, key: KeyRow, job_id: str) -> JobRow:
         job = owned_job(session, key.owner, job_id, lock=True)
         if job.state not in ("failed", "cancelled"):
             raise Conflict(f"only a failed or cancelled job can be retried, and job {job.id} is {job.state}")
+        for pinned in (job.input, job.genome):
+            if pinned and pinned["url"]:  # The key may have lost the prefix since.
+                require_allowed(service, key, pinned["url"])
         _admit(service, session, key, job)
         job.state, job.error, job.ended_at, job.sweep_at = "queued", None, None, None
         held = TaskRow.job_id == job.id, TaskRow.stage == "classify", TaskRow.state == TaskState.HELD

@@ -2,16 +2,9 @@
 
 from collections.abc import Iterator
 
-from lncsift.errors import UsageError
 from lncsift.options import Options
 from lncsift.sequences.chunks import CHUNK_BYTES, Chunk, Progress, cut_fasta
 from lncsift.sequences.source import Source
-
-
-def check_genome_given(options: Options, given: bool) -> None:
-    """Refuse options that cannot work, before any input is read."""
-    if "annotation" in options.write and not given:
-        raise UsageError("--write annotation needs GTF, GFF3 or BED12 input, with its --genome")
 
 
 def read_chunks(
@@ -22,7 +15,7 @@ def read_chunks(
     progress: Progress = lambda stage, done, total: None,
 ) -> Iterator[Chunk]:
     """Chunks in input order. Once they are exhausted, each source has been read, and hashed, to its end."""
-    check_genome_given(options, genome is not None)
+    options.check_genome_given(genome is not None)
     if genome:
         from lncsift.sequences.annotation.splicing import cut_annotation
 

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+# Where test servers and outside tools are installed when PATH lacks them.
+TOOLS ?= $(CURDIR)/.tools
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+WITH_TOOLS := PATH="$(CURDIR)/$(BIN):$$PATH:$(TOOLS)/servers/bin:$(TOOLS)/peers/bin"
+
+.PHONY: demo test lint stack benchmark servers
+
+demo: .venv/installed
+	@$(BIN)/python -m scripts.demo
+
+test: .venv/installed-dev servers $(TOOLS)/peers/installed
+	$(WITH_TOOLS) $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+stack: .venv/installed servers
+	@$(WITH_TOOLS) $(BIN)/python -m scripts.stack
+
+benchmark: .venv/installed-dev $(TOOLS)/peers/installed
+	$(if $(CORPUS),,$(error Name the corpus: make benchmark CORPUS=DIR))
+	$(WITH_TOOLS) $(BIN)/python -m benchmarks.compare --corpus "$(CORPUS)"
+
+servers:
+	@$(WITH_TOOLS) bash scripts/install_servers.sh "$(TOOLS)/servers"
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[dev]'
+	@touch $@ .venv/installed
+
+# Other people's programs, which tests and benchmarks compare against. Their pins must not bind ours.
+$(TOOLS)/peers/installed:
+	$(PYTHON) -m venv "$(@D)"
+	"$(@D)/bin/python" -m pip install --quiet cpat==3.0.5 cpc2-standalone==1.0.9 'snakemake>=9,<10'
+	@touch "$@"

@@ -1,0 +1,171 @@
+"""lncsift beside CPC2 and CPAT, on the same real transcripts in one run: time, memory and accuracy.
+
+python -m benchmarks.compare --corpus DIR [--work DIR] [--plot FILE]
+
+Needs `cpc2`, `cpat`, `Rscript` and GNU `time` on PATH, a quiet machine, and 5 GB in the work folder.
+"""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from xopen import xopen
+
+from benchmarks.corpus import labelled_set, print_table
+from benchmarks.inputs import (
+    BENCHMARK_SETS,
+    benchmark_input,
+    count_nucleotides,
+    shuffled_forever,
+    up_to,
+    write_fasta,
+)
+from benchmarks.measure import Cost, measure
+from benchmarks.peers import Cpat, cpc2_command, cpc2_p_lncrna, train_cpat
+from lncsift.files import atomic_write
+from lncsift.models.model import load_model
+from lncsift.sequences.batch import Batch
+
+NUCLEOTIDES = 400_000_000
+# Two sizes show that a peer's time is linear, and so that a sample stands for the whole.
+PEER_SAMPLES = (20_000_000, 40_000_000)
+REPEATS = 5
+
+PREDICT: list[str | Path] = [Path(sys.executable).with_name("lncsift"), "predict"]
+PARSE_ONLY = (
+    "import sys; from lncsift.sequences.fasta import read_fasta; all(map(len, read_fasta(sys.argv[1])))"
+)
+DECOMPRESS_ONLY = (
+    "import sys, xopen; f = xopen.xopen(sys.argv[1], 'rb', threads=0)\nwhile f.read(1 << 21): pass"
+)
+
+
+def peer_rate(
+    name: str, command: Callable[[Path, Path], list[str | Path]], corpus: Path, work: Path
+) -> tuple[float, Cost]:
+    """The rate on the full input, from a line through two samples, so that start-up counts only once."""
+    inputs = [benchmark_input(corpus, size, work) for size in PEER_SAMPLES]
+    small, large = (measure(command(path, work), repeats=3 if name == "CPC2" else 1) for path in inputs)
+    per_nucleotide = (large.seconds - small.seconds) / (PEER_SAMPLES[1] - PEER_SAMPLES[0])
+    seconds = large.seconds + per_nucleotide * (NUCLEOTIDES - PEER_SAMPLES[1])
+    print(f"{name}: {small.seconds:.2f} s and {large.seconds:.2f} s for samples of {PEER_SAMPLES} nt\n")
+    return NUCLEOTIDES / seconds, large
+
+
+def accuracies(corpus: Path, cpat: Cpat) -> dict[str, float]:
+    """Balanced accuracy on the transcripts that the input repeats, on the strand given."""
+    sets = [labelled_set(corpus, name, "test") for name in BENCHMARK_SETS]
+    coding, lncrna = ([each for pair in sets for each in pair[kind]] for kind in (0, 1))
+    every = coding + lncrna
+    calls = {
+        "lncsift": load_model().p_lncrna(Batch.from_strings(every)) >= 0.5,
+        "CPC2": cpc2_p_lncrna(every) >= 0.5,
+        "CPAT": cpat.p_lncrna(every) >= cpat.cutoff,
+    }
+    return {
+        tool: float(50 * (np.mean(~is_lncrna[: len(coding)]) + np.mean(is_lncrna[len(coding) :])))
+        for tool, is_lncrna in calls.items()
+    }
+
+
+def awkward_inputs(corpus: Path, work: Path) -> dict[str, Path]:
+    plain, packed = benchmark_input(corpus, NUCLEOTIDES, work), work / "transcripts.fa.gz"
+    short, long = work / "short-records.fa", work / "long-records.fa"
+    if not packed.exists():
+        with (
+            plain.open("rb") as source,
+            atomic_write(packed) as stream,
+            xopen(stream, "wb", 6, threads=0, format="gz") as target,
+        ):
+            shutil.copyfileobj(source, target)
+    if not short.exists():
+        write_fasta(short, (each[:200] for each in islice(shuffled_forever(corpus), 2_000_000)))
+    if not long.exists():
+        pool = shuffled_forever(corpus)
+        write_fasta(long, ("".join(up_to(pool, 10**6))[: 10**6] for _ in range(NUCLEOTIDES // 10**6)))
+    return {
+        "gzip input": packed,
+        "2 million records of 200 nt": short,
+        "400 records of 1 Mnt": long,
+        "ten times the input": benchmark_input(corpus, 10 * NUCLEOTIDES, work),
+    }
+
+
+def draw(path: Path, rates: dict[str, float], accuracy: dict[str, float]) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 2.1), layout="constrained")
+    speed, right = figure.subplots(1, 2, sharey=True)
+    colours = ["#1f6f8b" if tool == "lncsift" else "#a7b1b7" for tool in rates]
+    panels = (
+        (speed, [rate / 1e6 for rate in rates.values()], "Million nucleotides a second (more is better)"),
+        (right, [100 - accuracy[tool] for tool in rates], "Balanced error, % (less is better)"),
+    )
+    for axes, values, title in panels:
+        axes.bar_label(axes.barh(list(rates), values, color=colours), fmt="%.1f", padding=3)
+        axes.set_title(title, loc="left", fontsize=10)
+        axes.set(xticks=[], xlim=(0, 1.15 * max(values)))
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+    speed.invert_yaxis()
+    figure.savefig(path, dpi=130)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--corpus", type=Path, required=True)
+    parser.add_argument("--work", type=Path, default=Path("benchmarks/work"))
+    parser.add_argument("--plot", type=Path)
+    given = parser.parse_args()
+    corpus, work = given.corpus, given.work
+    full, awkward = benchmark_input(corpus, NUCLEOTIDES, work), awkward_inputs(corpus, work)
+    hundred = write_fasta(work / "hundred.fa", islice(shuffled_forever(corpus), 100))
+    cpat = train_cpat(corpus / "human", work / "cpat-human")
+    accuracy = accuracies(corpus, cpat)
+    measure([*PREDICT, hundred])  # Compiles, if this is the first run.
+
+    peers = {
+        "CPC2": peer_rate("CPC2", cpc2_command, corpus, work),
+        "CPAT": peer_rate("CPAT", cpat.command, corpus, work),
+    }
+    rates, rows = {}, []
+
+    def add(name: str, rate: float, cost: Cost, seconds: float) -> None:
+        rates[name] = rate
+        ratio, right = rate / peers["CPC2"][0], f"{accuracy[name]:.1f}" if name in accuracy else ""
+        rows.append(
+            [name, f"{seconds:.2f}", f"{rate / 1e6:.1f}", f"{ratio:.1f}", f"{cost.megabytes:.0f}", right]
+        )
+
+    def time_ours(name: str, command: list[str | Path], path: Path) -> None:
+        nucleotides = count_nucleotides(path)
+        cost = measure([*command, path], repeats=REPEATS if nucleotides < 2 * NUCLEOTIDES else 1)
+        add(name, nucleotides / cost.seconds, cost, cost.seconds)
+
+    time_ours("lncsift", PREDICT, full)
+    for name, (rate, cost) in peers.items():
+        add(name, rate, cost, NUCLEOTIDES / rate)
+    time_ours("lncsift, `--threads 1`", [*PREDICT, "--threads", "1"], full)
+    for name, path in awkward.items():
+        time_ours(f"lncsift, {name}", PREDICT, path)
+    time_ours("Reading and parsing alone", [sys.executable, "-c", PARSE_ONLY], full)
+    time_ours("Decompressing alone", [sys.executable, "-c", DECOMPRESS_ONLY], awkward["gzip input"])
+    print_table(["Run", "Seconds", "Mnt/s", "Times CPC2", "Peak MB", "Balanced accuracy"], rows)
+
+    commands = {
+        "lncsift": [*PREDICT, hundred],
+        "CPC2": cpc2_command(hundred, work),
+        "CPAT": cpat.command(hundred, work),
+    }
+    seconds = {name: measure(command, repeats=11).seconds for name, command in commands.items()}
+    rows = [[name, f"{taken:.2f}", f"{taken / seconds['CPAT']:.2f}"] for name, taken in seconds.items()]
+    print_table(["100 transcripts", "Seconds", "Times CPAT's time"], rows)
+    if given.plot:
+        draw(given.plot, {tool: rates[tool] for tool in accuracy}, accuracy)
+
+
+if __name__ == "__main__":
+    main()

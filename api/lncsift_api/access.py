@@ -6,7 +6,7 @@ import math
 import threading
 import time
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -23,7 +23,7 @@ class Gate:
     def __init__(self, service: Service) -> None:
         self.service = service
         self._buckets: dict[str, tuple[float, float]] = {}
-        self._lock = threading.Lock()
+        self._lock, self._secret_lock = threading.Lock(), threading.Lock()
 
     def link(self, key: KeyRow, path: str) -> str:
         expires = str(int(time.time()) + self.service.settings.link_seconds)
@@ -51,7 +51,7 @@ class Gate:
 
     @cached_property
     def _secret(self) -> bytes:
-        with self._lock:
+        with self._secret_lock:
             return keys.link_secret(self.service.storage)
 
     def _sign(self, key: KeyRow, path: str, expires: str) -> str:
@@ -96,7 +96,7 @@ Caller = Annotated[KeyRow, Depends(_caller)]
 CallerOrLink = Annotated[KeyRow, Depends(_caller_or_link)]
 
 
-def links(request: Request, gate: Gate, key: KeyRow, path: str, direct: str | None) -> dict[str, str]:
+def links(request: Request, gate: Gate, key: KeyRow, path: str, direct: str | None) -> dict[str, Any]:
     """The two fields of a `Link`."""
     api_url = gate.link(key, path)
     return {"url": direct or str(request.base_url).rstrip("/") + api_url, "api_url": api_url}

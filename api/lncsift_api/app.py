@@ -27,7 +27,13 @@ def create_app(service: Service) -> FastAPI:
 
 def create_server(service: Service) -> uvicorn.Server:
     return uvicorn.Server(
-        uvicorn.Config(create_app(service), log_config=None, access_log=False, timeout_graceful_shutdown=5)
+        uvicorn.Config(
+            create_app(service),
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=5,
+        )
     )
 
 

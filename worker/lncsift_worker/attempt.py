@@ -34,7 +34,7 @@ class Attempt:
         service: Service,
         lease: Lease,
         stopping: Callable[[], bool],
-        on_pause: Callable[[], None] | None,
+        on_pause: Callable[[], object] | None,
     ) -> None:
         self.service, self.lease, self.job = service, lease, lease.job
         self._stopping, self._on_pause = stopping, on_pause

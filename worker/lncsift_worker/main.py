@@ -68,7 +68,7 @@ def run_worker(service: Service, choices: WorkerChoices, on_ready: Callable[[], 
     stop_file, stop = folder / "stop", threading.Event()
 
     def request_stop(*_: object) -> None:
-        state.should_stop = 0
+        state.should_stop = 0  # type: ignore[assignment]  # The exit status.
         stop.set()
         stop_file.touch()
 

@@ -11,11 +11,11 @@ import socket
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from lncsift.errors import InputError, ModelError, UsageError
-from lncsift.jobs import cleanup, leases
+from lncsift.jobs import cleanup, commits, leases
 from lncsift.jobs.errors import DamagedChunk, LeaseLost, Outage
 from lncsift.jobs.leases import Lease
 from lncsift.jobs.registry import fetch_bundle
@@ -57,32 +57,28 @@ class Runner:
         if CLASSIFY in self.queues:
             warm_up(self.model(find_bundle(DEFAULT_MODEL).digest))
 
-    def drain(self, seconds: float, *, quick_only: bool = False) -> bool:
+    def drain(self, seconds: float, *, during: Lease | None = None) -> bool:
         """Run tasks for about this long. Returns whether time ran out before the work did."""
         deadline = time.monotonic() + seconds
         try:
             while time.monotonic() < deadline:
                 if self.stopping():
                     return False
-                lease = leases.claim(self.service, self.queues, self.name, quick_only=quick_only)
+                lease = leases.claim(self.service, self.queues, self.name, during=during)
                 if lease is None:
                     return False
                 # A task that has failed before shares its process with none, so no other can fail it again.
-                self._run(lease, shared=not quick_only and not lease.task.failures)
+                self._run(lease, shared=not during and not lease.task.failures)
         except Outage as error:
             _log.warning("waiting: %s", error)
             return False
         return True
 
-    def _run_quick_tasks(self) -> None:
-        self.drain(_QUICK_SHARE_SECONDS, quick_only=True)
-
     def _run(self, lease: Lease, *, shared: bool) -> None:
         start = time.perf_counter()
+        on_pause = partial(self.drain, _QUICK_SHARE_SECONDS, during=lease) if shared else None
         _log.info("task started", extra=lease.log_fields)
-        with Attempt(
-            self.service, lease, self.stopping, self._run_quick_tasks if shared else None
-        ) as attempt:
+        with Attempt(self.service, lease, self.stopping, on_pause) as attempt:
             try:
                 self._work(attempt)
             except LeaseLost:
@@ -120,7 +116,7 @@ class Runner:
         except ModelError as error:
             attempt.record(leases.fail_job, "bad_model", str(error))
         except DamagedChunk as error:
-            attempt.record(leases.fail_damaged, error)
+            attempt.record(commits.fail_damaged, error)
         except Exception as error:
             _log.exception("task failed", extra=lease.log_fields)
             attempt.record(leases.fail_attempt, *_explain(error))

@@ -6,8 +6,10 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import delete, select
 
 from lncsift.jobs import lifecycle
+from lncsift.jobs.errors import DamagedChunk
+from lncsift.jobs.layout import scratch_prefix
 from lncsift.jobs.leases import Lease, fenced
-from lncsift.jobs.scheduling import enqueue
+from lncsift.jobs.scheduling import enqueue, find_task
 from lncsift.jobs.service import Service
 from lncsift.jobs.tables import CLASSIFY, CPU, TaskRow, TaskState
 from lncsift.options import Device, RuntimeName
@@ -36,6 +38,8 @@ def stored_chunks(service: Service, lease: Lease) -> dict[int, str | None]:
 def add_chunk(service: Service, lease: Lease, position: int, key: str, sha256: str, bytes_read: int) -> None:
     """Workers may classify it at once, while the plan goes on."""
     with fenced(service, lease) as (session, job, _):
+        if (known := find_task(session, job, "classify", position)) and known.chunk_key == key:
+            return  # Already committed, by a call whose answer was lost.
         chunk = enqueue(session, job, "classify", position)
         chunk.chunk_key, chunk.chunk_sha256, job.bytes_read = key, sha256, bytes_read
         if position < job.chunks:
@@ -84,6 +88,27 @@ def finished_chunks(service: Service, lease: Lease) -> list[tuple[TaskRow, Chunk
     with service.database.session() as session:
         tasks = session.scalars(query.order_by(TaskRow.position))
         return [(task, ChunkOutcome(**task.outcome)) for task in tasks if task.outcome]
+
+
+def fail_damaged(service: Service, lease: Lease, error: DamagedChunk) -> None:
+    """Whatever else is missing is marked too, as after a restore, so that one retry rebuilds it all."""
+    chunks = TaskRow.job_id == lease.job.id, TaskRow.stage == "classify"
+    with service.database.session() as session:
+        needed = {
+            task.position: task.outcome["key"]
+            if task.outcome and task.state == TaskState.DONE
+            else task.chunk_key
+            for task in session.scalars(select(TaskRow).where(*chunks))
+        }
+    stored = set(service.storage.keys(scratch_prefix(lease.job.id)))
+    damaged = {error.index, *(position for position, key in needed.items() if key not in stored)}
+    with fenced(service, lease) as (session, job, _):
+        for task in session.scalars(select(TaskRow).where(*chunks)):
+            if task.position in damaged:
+                task.state, task.expires_at = TaskState.DAMAGED, None
+        job.digests = None
+        lifecycle.recount(session, job)
+        lifecycle.fail(service, session, job, "damaged_chunk", str(error))
 
 
 def finish_job(

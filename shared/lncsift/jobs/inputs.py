@@ -31,7 +31,7 @@ def pin_input(service: Service, key: KeyRow, address: str) -> PinnedInput:
         return PinnedInput(
             upload.name, upload.bytes, uploads.finish_upload(service, upload), upload=upload.id
         )
-    _require_allowed(service, key, address)
+    require_allowed(service, key, address)
     from lncsift.jobs import s3
 
     bucket, name = s3.split_url(address)
@@ -61,7 +61,7 @@ def open_input(service: Service, pinned: PinnedInput) -> Reader:
 
 
 def list_objects(service: Service, key: KeyRow, prefix: str, after: str | None) -> ObjectPage:
-    _require_allowed(service, key, prefix)
+    require_allowed(service, key, prefix)
     from lncsift.jobs import s3
 
     bucket, start = s3.split_url(prefix)
@@ -81,7 +81,7 @@ def list_objects(service: Service, key: KeyRow, prefix: str, after: str | None) 
     return ObjectPage(objects=objects, next_page_token=last)
 
 
-def _require_allowed(service: Service, key: KeyRow, url: str) -> None:
+def require_allowed(service: Service, key: KeyRow, url: str) -> None:
     if not url.startswith(tuple(key.s3_prefixes)):
         allowed = ", ".join(key.s3_prefixes) or "none"
         raise Forbidden(f"{url} is outside this key's s3:// prefixes ({allowed}). An operator can add one")

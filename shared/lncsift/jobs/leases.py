@@ -9,8 +9,7 @@ from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
 from lncsift.jobs import lifecycle
-from lncsift.jobs.errors import DamagedChunk, LeaseLost
-from lncsift.jobs.scheduling import find_task
+from lncsift.jobs.errors import LeaseLost
 from lncsift.jobs.service import Service
 from lncsift.jobs.tables import JobRow, TaskRow, TaskState
 
@@ -39,8 +38,9 @@ class Lease:
 
 
 def claim(
-    service: Service, queues: Collection[str], worker: str, *, quick_only: bool = False
+    service: Service, queues: Collection[str], worker: str, *, during: Lease | None = None
 ) -> Lease | None:
+    """Take the next task in line or, in a pause `during` a long one, the next of another, small job."""
     database = service.database
     candidate = (
         select(TaskRow.id)
@@ -49,8 +49,8 @@ def claim(
         .limit(1)
         .with_for_update(skip_locked=True)
     )
-    if quick_only:  # And none that may have killed a process before.
-        candidate = candidate.filter_by(quick=True, failures=0)
+    if during:  # None that may have killed a process before.
+        candidate = candidate.filter_by(quick=True, failures=0).where(TaskRow.job_id != during.job.id)
     claimed = (
         update(TaskRow)
         .where(TaskRow.id == candidate.scalar_subquery())
@@ -104,15 +104,6 @@ def fail_job(service: Service, lease: Lease, code: str, message: str) -> None:
     """For a fault that another attempt would only meet again."""
     with fenced(service, lease) as (session, job, _):
         lifecycle.fail(service, session, job, code, message)
-
-
-def fail_damaged(service: Service, lease: Lease, error: DamagedChunk) -> None:
-    with fenced(service, lease) as (session, job, _):
-        if chunk := find_task(session, job, "classify", error.index):
-            chunk.state, chunk.expires_at = TaskState.DAMAGED, None
-        job.digests = None
-        lifecycle.recount(session, job)
-        lifecycle.fail(service, session, job, "damaged_chunk", str(error))
 
 
 def fail_attempt(service: Service, lease: Lease, code: str, cause: str) -> None:

@@ -72,6 +72,16 @@ def translated_errors() -> Iterator[None]:
         raise AccessDenied(f"S3 refused the request ({code})") from error
 
 
+def ensure_bucket(client: "S3Client", url: str) -> None:
+    bucket = split_url(url)[0]
+    try:
+        with translated_errors():
+            client.head_bucket(Bucket=bucket)
+    except ObjectGone:
+        with translated_errors():
+            client.create_bucket(Bucket=bucket)
+
+
 class ObjectReader:
     """One version of an object as a stream. botocore retries a request, but not the reading of its body."""
 

@@ -16,29 +16,29 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="LNCSIFT_", env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default_factory=lambda: user_data_path("lncsift"))
-    database_url: str | None = Field(None, repr=False)
-    broker_url: str | None = Field(None, repr=False)
+    database_url: str | None = Field(default=None, repr=False)
+    broker_url: str | None = Field(default=None, repr=False)
     storage_url: str | None = None
     s3_public_url: str | None = None
     """The S3 endpoint as clients reach it, where that is not how the service does."""
 
-    lease_seconds: float = Field(30, ge=1)
-    stall_seconds: float = Field(900, ge=1)
+    lease_seconds: float = Field(default=30, ge=1)
+    stall_seconds: float = Field(default=900, ge=1)
     """A process whose task makes no headway for this long ends itself."""
-    chunk_bytes: int | None = Field(None, ge=1024, le=64 << 20)
+    chunk_bytes: int | None = Field(default=None, ge=1024, le=64 << 20)
     """By default, chosen for the model."""
-    max_input_bytes: int = Field(64 << 30, ge=1)
+    max_input_bytes: int = Field(default=64 << 30, ge=1)
     """After decompression."""
-    link_seconds: int = Field(3600, ge=1, le=7 * DAY)
+    link_seconds: int = Field(default=3600, ge=1, le=7 * DAY)
 
-    retention_days: float | None = Field(None, gt=0)
-    resume_days: float = Field(7, ge=0)
+    retention_days: float | None = Field(default=None, gt=0)
+    resume_days: float = Field(default=7, ge=0)
     """How long a failed or cancelled job keeps its chunks and its upload, for a retry."""
-    upload_days: float = Field(1, gt=0)
+    upload_days: float = Field(default=1, gt=0)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] | None = None
 
     url: str | None = None
-    api_key: str | None = Field(None, repr=False)
+    api_key: str | None = Field(default=None, repr=False)
 
     @property
     def embedded(self) -> bool:

@@ -1,0 +1,82 @@
+import os
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+
+from lncsift.jobs.settings import Settings
+from scripts.cluster import Cluster
+from scripts.servers import Servers
+from tests.service.rigs import CHUNK_BYTES, LEASE_SECONDS, Rig, open_bench
+from tests.service.support import S3Proxy, require_servers
+
+# Read now, because the tests clear such variables.
+S3_PROGRAM = os.environ.get("LNCSIFT_TEST_S3")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_real_service(tmp_path_factory):
+    """Nothing here may reach a service or an S3 account that the developer has set up."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("LNCSIFT_", "AWS_"))]:
+            patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("LNCSIFT_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="module")
+def servers():
+    require_servers()
+    # Not under pytest's own folder, which Postgres's user could not enter when the tests run as root.
+    folder = Path(tempfile.mkdtemp(prefix="lncsift-test-"))
+    try:
+        with Servers(folder, S3_PROGRAM) as started:
+            yield started
+    finally:
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def real_bench(servers, tmp_path, monkeypatch):
+    name = f"test_{uuid.uuid4().hex}"
+    servers.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    for variable, value in servers.environment.items():
+        monkeypatch.setenv(variable, value)
+    monkeypatch.setenv("LNCSIFT_STORAGE_URL", f"s3://lncsift/{name}")
+    with open_bench(Settings(chunk_bytes=CHUNK_BYTES), tmp_path) as opened:
+        yield opened
+
+
+@pytest.fixture
+def embedded_bench(tmp_path, monkeypatch):
+    monkeypatch.setenv("LNCSIFT_HOME", str(tmp_path / "home"))
+    with open_bench(Settings(chunk_bytes=CHUNK_BYTES), tmp_path) as opened:
+        yield opened
+
+
+@pytest.fixture(params=["embedded", "real"])
+def bench(request):
+    return request.getfixturevalue(f"{request.param}_bench")
+
+
+@pytest.fixture(scope="module")
+def shared_rig(servers, tmp_path_factory):
+    proxy = S3Proxy(servers.ports["s3.port"])
+    settings = {
+        "AWS_ENDPOINT_URL": proxy.url,
+        "LNCSIFT_LEASE_SECONDS": str(LEASE_SECONDS),
+        "LNCSIFT_CHUNK_BYTES": str(CHUNK_BYTES),
+    }
+    with Cluster(servers, settings) as cluster:
+        yield Rig(cluster, proxy, tmp_path_factory.mktemp("rig"))
+        proxy.close()
+
+
+@pytest.fixture
+def rig(shared_rig):
+    shared_rig.mend()
+    yield shared_rig
+    shared_rig.proxy.reset()

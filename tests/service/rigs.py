@@ -1,0 +1,131 @@
+"""Two ways to set the service up: inside the test's process, or as real processes that can be broken."""
+
+import io
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from lncsift.client import Client
+from lncsift.jobs import keys
+from lncsift.jobs.service import Service
+from lncsift.jobs.tables import QUEUES
+from lncsift.models.model import load_model
+from lncsift.options import Options
+from lncsift.runs import LocalRun
+from lncsift_api.app import create_server, listen
+from lncsift_worker.runner import Runner
+from scripts.cluster import Cluster
+from tests.service.support import S3Proxy, eventually, succeeded, write_transcripts
+
+LEASE_SECONDS = 3
+CHUNK_BYTES = 32_768
+
+
+def predicted(path, genome=None, **options):
+    table = io.BytesIO()
+    LocalRun(load_model(), Options(**options), genome, threads=1).write_table(path, table)
+    return table.getvalue().decode()
+
+
+@dataclass
+class Bench:
+    """An API in a thread. No task runs until the test says so, which makes every order of events exact."""
+
+    service: Service
+    url: str
+    runner: Runner
+
+    def user(self, owner="alice", s3_prefixes=(), **limits):
+        """A typed client and a plain one, with a new key."""
+        secret = keys.create_key(self.service.database, owner, keys.Limits(**limits), s3_prefixes)
+        http = httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {secret}"}, trust_env=False)
+        return Client(self.url, secret, patience=0), http
+
+    def work(self):
+        assert not self.runner.drain(120)
+
+    def step(self):
+        """Run one task."""
+        assert self.runner.drain(1e-4)
+
+    def change(self, **settings):
+        self.service.settings = self.service.settings.model_copy(update=settings)
+
+
+@contextmanager
+def open_bench(settings, folder):
+    service = Service(settings)
+    service.database.migrate()
+    listener, url = listen("127.0.0.1", 0)
+    server = create_server(service)
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    try:
+        yield Bench(service, url, Runner(service, QUEUES, None, "cpu", folder, lambda: False))
+    finally:
+        server.should_exit = server.force_exit = True
+        thread.join()
+        service.database.engine.dispose()
+
+
+class Rig:
+    """Two workers, each with a reconciler, that reach S3 through a proxy. One input, and its right table."""
+
+    def __init__(self, cluster: Cluster, proxy: S3Proxy, folder: Path):
+        self.cluster, self.servers, self.proxy, self.folder = cluster, cluster.servers, proxy, folder
+        cluster.add_worker()
+        cluster.add_worker()
+        self.key = cluster.command("keys", "create", "lab", "--allow-s3", "s3://inputs")
+        self.client = cluster.client(self.key)
+        self.path = write_transcripts(folder / "transcripts.fa", copies=8)
+        self.source = self.servers.put_input(self.path, "transcripts.fa")
+        cluster.wait_ready()
+        self.undisturbed = succeeded(self.client, self.submit(), folder)
+        assert len(self.undisturbed.attempts) >= 10
+
+    def submit(self):
+        return self.client.submit(self.source)
+
+    def mend(self):
+        self.proxy.reset()
+        processes = (
+            self.servers.postgres,
+            self.servers.redis,
+            self.servers.s3,
+            self.cluster.api,
+            *self.cluster.workers,
+        )
+        stopped = [process.start() for process in processes if not process.running]
+        for process in stopped:
+            process.wait_ready()
+
+    def finish(self, job, redone=0):
+        """The job must end as if nothing had happened, with at most `redone` chunks begun twice."""
+        outcome = succeeded(self.client, job, self.folder)
+        assert outcome.table == self.undisturbed.table
+        assert self.client.job(job.id).counts.records == outcome.table.count("\n") - 1
+        assert sum(attempts > 1 for attempts in outcome.attempts) <= redone
+        return outcome
+
+    def tasks(self, job, stage, state):
+        """The epoch of each such task, by position."""
+        query = "SELECT position, epoch FROM tasks WHERE job_id = %s AND stage = %s AND state = %s"
+        return dict(self.servers.sql(query, job.id, stage, state))
+
+    def holder(self, job, stage, position=0):
+        """The id of the process that holds this task's lease, and its worker."""
+        query = (
+            "SELECT worker FROM tasks WHERE job_id = %s AND stage = %s AND position = %s AND state = 'leased'"
+        )
+        pid = int(self.servers.sql(query, job.id, stage, position)[0][0].rpartition(":")[2])
+        return pid, next(worker for worker in self.cluster.workers if f'"pid": {pid},' in worker.output())
+
+    def all_done_but(self, job, chunks):
+        """Wait until the plan and all but so many chunks are done, and return the epochs of those."""
+        eventually(
+            lambda: self.client.job(job.id).counts.chunks_done == len(self.undisturbed.attempts) - chunks
+        )
+        return self.tasks(job, "classify", "done")

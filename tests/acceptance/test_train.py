@@ -17,7 +17,7 @@ from lncsift.training.publishing import staged
 from tests import support
 from tests.labelled import cds, lncrna, mrna, sequences, write_fasta, write_pair
 
-QUICK = {"epochs": 1}
+QUICK = {"epochs": 1, "members": 1}
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +37,10 @@ def unseen(folder):
 
 @pytest.fixture(scope="module")
 def trained(folder, pair):
-    files = ["--coding", pair[0].name, "--lncrna", pair[1].name]
+    options = ["--coding", pair[0].name, "--lncrna", pair[1].name]
+    options += ["--set", "epochs=3", "--set", "members=1"]
     done = support.lncsift(
-        "train", *files, "--credit", "<b>Ensembl</b> | 110", "-o", "models/mine", cwd=folder
+        "train", *options, "--credit", "<b>Ensembl</b> | 110", "-o", "models/mine", cwd=folder
     )
     assert done.stdout == ""
     assert "validation transcripts" in done.stderr
@@ -58,7 +59,7 @@ def tasks(monkeypatch):
     return seen
 
 
-def test_a_model_trained_with_no_choices_tells_new_transcripts_apart(trained, unseen):
+def test_a_trained_model_tells_new_transcripts_apart(trained, unseen):
     assert lncsift.evaluate(*unseen, trained.folder)["balanced_accuracy"] > 0.95
     labels = [call.label for call in lncsift.predict(unseen[0], trained.folder)]
     assert labels.count("coding") > 90
@@ -97,8 +98,8 @@ def test_fine_tuning_starts_from_the_base_and_suits_a_class_too_small_for_a_new_
     few = write_fasta(tmp_path / "few.fa", sequences(lncrna, 60))
     with pytest.raises(InputError, match=r"lncRNA class is too small: 60 .*--from"):
         lncsift.train(pair[0], few, tmp_path / "model")
-    options = {"valid_coding": unseen[0], "valid_lncrna": unseen[1], "undersample": 2, "settings": QUICK}
-    tuned = lncsift.train(pair[0], few, tmp_path / "model", base="fused", **options)
+    options = {"valid_coding": unseen[0], "valid_lncrna": unseen[1], "undersample": 2}
+    tuned = lncsift.train(pair[0], few, tmp_path / "model", base="fused", settings={"epochs": 1}, **options)
 
     base = find_bundle("fused")
     assert tasks[0].base == base

@@ -14,7 +14,7 @@ from lncsift.arrays import Bools, Ints
 from lncsift.features.hexamers import longest_orfs
 from lncsift.sequences.batch import Batch, offsets_of
 
-INDEL_RATE = 1e-3
+INDEL_RATE = 1.5e-3
 MAX_TRIM = 60
 FRAGMENT_LENGTHS = (200, 700)
 # Below this, a piece of a gene cannot be told from chance, and is better called non-coding.
@@ -83,7 +83,7 @@ AUGMENTATIONS = (
     Augmentation(fragments, 0.18),
     Augmentation(scraps, 0.02),
     Augmentation(trimmed, 0.12),
-    Augmentation(with_indels, 0.08),
+    Augmentation(with_indels, 0.12),
     Augmentation(bare_cds, 0.02, source="coding"),
     Augmentation(antisense, 0.015, source="coding", destroys_coding=True),
     Augmentation(random_sequence, 0.015, destroys_coding=True),

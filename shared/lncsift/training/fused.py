@@ -18,7 +18,7 @@ from lncsift.training.fused_examples import Encoded, encode_examples
 from lncsift.training.fused_tables import TableCounter
 from lncsift.training.task import Fitted, Task
 
-DEFAULTS = {"members": 2, "width": 64, "epochs": 20, "learning_rate": 3e-3, "weight_decay": 0.4}
+DEFAULTS = {"members": 2, "width": 64, "epochs": 24, "learning_rate": 3e-3, "weight_decay": 0.4}
 SHAPE_LIMITS = {"members": 16, "width": 1024}
 FINE_TUNING = {"epochs": 8, "learning_rate": 5e-4, "weight_decay": 0.05}
 
@@ -121,7 +121,7 @@ def _fit_member(
         spread * random.standard_normal((16 * BATCH_ROWS, values.shape[1]), np.float32)
         for spread, values in ((SCALAR_NOISE, train.scalars), (COMPOSITION_NOISE, train.composition))
     )
-    best_loss, best_epoch, best_weights = np.inf, 0, member.get_weights()
+    best_loss, best_epoch, best_weights = _loss(member, valid), 0, member.get_weights()
     for epoch in range(epochs):
         task.progress(stage, epoch, epochs)
         for rows in random.choice(len(train.chances), (steps, BATCH_ROWS), p=train.chances):

@@ -58,7 +58,7 @@ def build_options(strand: Strand, hybrid: Hybrid, features: bool, write: str) ->
 
 
 def sample_names(inputs: Sequence[str]) -> list[str]:
-    """A folder name for each input: its file name less extensions, after its folder's name where two clash."""
+    """A folder name for each input: its name less extensions, after its folder's name where two clash."""
     paths = [PurePath("stdin" if path == "-" else path) for path in inputs]
     stems = [_EXTENSIONS.sub("", path.name).strip(".") or "input" for path in paths]
     counts = Counter(stems)

@@ -7,7 +7,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def keep_freed_memory() -> None:
-    """glibc hands each large array back to the kernel, and faulting the pages in again takes a fifth of a run.
+    """glibc hands each large array back to the kernel, and faulting it in again takes a fifth of a run.
 
     This changes the whole process, so the command and the workers call it, and the library does not.
     """

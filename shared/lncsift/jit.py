@@ -19,11 +19,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # The files whose helpers and constants are compiled into other files' kernels.
 _SHARED_SOURCES = (
-    "jit.py",
-    "vectors.py",
-    "sequences/batch.py",
-    "features/codons.py",
-    "features/stretches.py",
+    *("jit.py", "vectors.py", "sequences/batch.py"),
+    *(f"features/{name}.py" for name in ("codons", "frames", "stretches", "track")),
 )
 
 signed = cast(Callable[[Any], int], np.int64)

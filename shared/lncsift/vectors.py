@@ -105,14 +105,38 @@ def if_greater(_: Any, left: Any, right: Any, value: Any) -> Any:
 
 
 @_intrinsic
-def first_greater(_: Any, left: Any, right: Any) -> Any:
-    """The first lane where `left > right`, or the number of lanes."""
+def greater_bits(_: Any, left: Any, right: Any) -> Any:
+    """A bit for each lane, set where `left > right`. The first lane is the lowest."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         bits = builder.bitcast(_greater(builder, left, *arguments), ir.IntType(left.lanes))
-        return builder.zext(builder.cttz(bits, ir.IntType(1)(0)), ir.IntType(64))
+        return builder.zext(bits, ir.IntType(64))
 
     return types.int64(left, left), generate
+
+
+@_intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest set bit, or 64 if there is none."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@_intrinsic
+def of_three(_: Any, first: Any, second: Any, third: Any) -> Any:
+    """Four int32 lanes: a value for each of three frames, and a spare 0."""
+    vector = Vector(types.int32, 4)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        made = ir.Constant(context.get_value_type(vector), None)
+        for lane, value in enumerate(arguments):
+            made = builder.insert_element(made, value, ir.IntType(32)(lane))
+        return made
+
+    return vector(types.int32, types.int32, types.int32), generate
 
 
 @_intrinsic

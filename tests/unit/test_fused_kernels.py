@@ -11,11 +11,11 @@ from Bio.Seq import translate
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lncsift.features import frames, orfs
+from lncsift.features import frames, orfs, regions
 from lncsift.features.codons import SYMBOLS, with_ambiguous
 from lncsift.features.hexamers import count_hexamers, hexamer_scores, longest_orfs
 from lncsift.features.tails import without_tails
-from lncsift.features.track import LANES, PRIOR_CODONS, RESIDUES, TETRAPEPTIDES, Region, Track
+from lncsift.features.track import RESIDUES, TETRAPEPTIDES, Region, Track
 from lncsift.sequences.batch import Batch
 from tests.support import reverse_complement
 from tests.unit.strategies import batches, transcripts
@@ -27,7 +27,7 @@ RANDOM = np.random.default_rng(0)
 SCORES = RANDOM.integers(-150, 250, len(HEXAMERS))
 SCAN = with_ambiguous(SCORES).astype(np.int16)
 SCAN.reshape(SYMBOLS, SYMBOLS)[[CODONS.index(stop) for stop in STOPS]] = frames.STOP
-LENSES = RANDOM.integers(-9, 9, (len(HEXAMERS), LANES))
+LENSES = RANDOM.integers(-9, 9, (len(HEXAMERS), regions.LENSES))
 PEPTIDES = RANDOM.integers(-99, 99, TETRAPEPTIDES).astype(np.int16)
 
 
@@ -148,34 +148,92 @@ def test_reported_orf(sequences):
         assert (found.starts[row], found.ends[row], found.types[row]) == best[1:]
 
 
-@given(transcripts, transcripts, st.data())
-def test_sums_and_counts_over_a_region(neighbour, body, data):
-    sequence = as_tracked(body)
+def codons_in(sequence, start, end, step):
+    return [sequence[at : at + 3] for at in range(start, min(end, len(sequence) - 2), step)]
+
+
+def residue(codon):
+    return "*" if "N" in codon else translate(codon)
+
+
+def tetrapeptides(codons):
+    numbers = [RESIDUES.index(residue(codon)) for codon in codons]
+    return [np.ravel_multi_index(numbers[i : i + 4], (len(RESIDUES),) * 4) for i in range(len(numbers) - 3)]
+
+
+def shares(codons, kind_of, kinds):
+    counts = Counter(kind_of(codon) for codon in codons if "N" not in codon)
+    return [counts[kind] / (counts.total() + regions.PRIOR_CODONS) for kind in kinds]
+
+
+def with_mean(sums, count):
+    return [*np.ravel(sums) / 2, *np.ravel(sums) / (count + regions.PRIOR_CODONS)]
+
+
+def draw_region(data, sequence):
     start = data.draw(st.integers(0, len(sequence) - 2))
     end = data.draw(st.integers(start, len(sequence)))
+    return (start, end), Region(np.array([0, start, 0]), np.array([0, end, 0]))
+
+
+@given(transcripts, transcripts, st.data())
+def test_measures_of_regions(neighbour, body, data):
+    sequence, length = as_tracked(body), len(as_tracked(body)) - 2
+    (segment, segments), (orf, orf_region) = (draw_region(data, sequence) for _ in range(2))
+    tables = {
+        "lenses": np.stack([with_ambiguous(lens) for lens in LENSES.T], 1).astype(np.float32),
+        "peptides": PEPTIDES,
+        "utr5": with_ambiguous(SCORES).astype(np.int16),
+        "utr3": with_ambiguous(-SCORES).astype(np.int16),
+    }
     track = Track.of(Batch.from_strings([neighbour, body, neighbour]))
-    region = Region(np.array([0, start, 0]), np.array([0, end, 0]))
-    piece = sequence[start : end + 2]  # Codons that start in the region.
-    codons = [piece[i : i + 3] for i in range(0, len(piece) - 2, 3)]
+    sums, composition = (found[1] for found in regions.measure_regions(track, segments, orf_region, tables))
 
-    counts = Counter(codon for codon in codons if "N" not in codon)
-    shares = [counts[codon] / (counts.total() + PRIOR_CODONS) for codon in CODONS]
-    assert track.composition(region, 3, np.arange(64, dtype=np.uint8))[1] == pytest.approx(shares)
-
-    lenses = np.stack([with_ambiguous(lens) for lens in LENSES.T], 1).astype(np.float32)
-    assert track.hexamer_sums(region, lenses)[1].tolist() == LENSES[hexamer_numbers(piece, 3)].sum(0).tolist()
-    sliding = track.sliding_sums(region, with_ambiguous(SCORES).astype(np.int16))
-    assert sliding[1] == SCORES[hexamer_numbers(piece, 1)].sum()
-    totals = track.hexamer_totals(region, 3, np.array([1, 2, 1], np.float32))
-    assert totals.tolist() == (2 * np.bincount(hexamer_numbers(piece, 3), minlength=len(HEXAMERS))).tolist()
-
-    residues = [RESIDUES.index("*" if "N" in codon else translate(codon)) for codon in codons]
-    words = [
-        np.ravel_multi_index(residues[i : i + 4], (len(RESIDUES),) * 4) for i in range(len(residues) - 3)
+    expected = {}
+    for name, (start, end) in (("segment", segment), ("orf", orf)):
+        codons, count = codons_in(sequence, start, end, 3), (end - start) / 3
+        expected[f"{name}_lenses"] = with_mean(LENSES[hexamer_numbers("".join(codons), 3)].sum(0), count)
+        expected[f"{name}_peptides"] = with_mean(PEPTIDES[tetrapeptides(codons)].sum() / frames.SCALE, count)
+    for name, start, end, scores in (
+        ("utr5", 0, orf[0], SCORES),
+        ("utr3", min(orf[1], length), length, -SCORES),
+    ):
+        total = scores[hexamer_numbers(sequence[start : end + 2], 1)].sum()
+        expected[name] = with_mean(total / frames.SCALE, end - start)
+        pairs = [codon[:2] for codon in CODONS[::4]]
+        expected[f"{name}_dinucleotides"] = shares(
+            codons_in(sequence, start, end, 1), lambda codon: codon[:2], pairs
+        )
+    context = [
+        sequence[at : at + 3] if 0 <= at < orf[1] - 3 else "NNN"
+        for at in np.add(regions.START_CONTEXT, orf[0])
     ]
-    assert track.tetrapeptide_sums(region, PEPTIDES)[1] == PEPTIDES[words].sum()
-    totals = track.tetrapeptide_totals(region, np.ones(3, np.float32))
-    assert {word: totals[word] for word in np.flatnonzero(totals)} == Counter(words)
+    expected |= {
+        "triplets": shares(codons_in(sequence, 0, length, 1), str, CODONS),
+        "segment_codons": shares(codons_in(sequence, *segment, 3), str, CODONS),
+        "orf_residues": shares(codons_in(sequence, *orf, 3), residue, RESIDUES),
+        "n_terminal_residues": shares(codons_in(sequence, *orf, 3)[:25], residue, RESIDUES),
+        "start_context": [
+            float(base == each and "N" not in codon) for codon in context for base in codon for each in "ACGT"
+        ],
+    }
+    found = {name: record[name].tolist() for record in (sums, composition) for name in record.dtype.names}
+    assert found == {name: pytest.approx(values, rel=1e-5) for name, values in expected.items()}
+
+
+@given(transcripts, transcripts, st.data())
+def test_totals_over_a_region(neighbour, body, data):
+    bounds, region = draw_region(data, as_tracked(body))
+    codons = codons_in(as_tracked(body), *bounds, 3)
+    track, weights = (
+        Track.of(Batch.from_strings([neighbour, body, neighbour])),
+        np.array([1, 2, 1], np.float32),
+    )
+    for totals, words in (
+        (track.hexamer_totals(region, 3, weights), hexamer_numbers("".join(codons), 3)),
+        (track.tetrapeptide_totals(region, weights), tetrapeptides(codons)),
+    ):
+        assert {word: totals[word] for word in np.flatnonzero(totals)} == Counter(2 * words)
 
 
 @given(batches)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lncsift import vectors
 from lncsift.arrays import Bytes, Ints
 from lncsift.features.codons import SYMBOLS
-from lncsift.features.stretches import find_stretches, stretch_scratch
+from lncsift.features.stretches import Scratch, find_stretches, stretch_scratch
 from lncsift.features.track import Pairs, Track
 from lncsift.jit import inline, kernel, signed
 
@@ -63,48 +63,51 @@ class Frames:
 
 def scan_frames(track: Track, scores: NDArray[np.int16]) -> Frames:
     assert scores.shape == (SYMBOLS**2,)
-    rows, room = len(track), int(np.diff(track.offsets).max(initial=0)) + 3 + _LANES
+    rows, room = len(track), int(np.diff(track.offsets).max(initial=0)) + 3 + 2 * _LANES
     frames = Frames(
         np.zeros((rows, 3), ORF),
         np.zeros((rows, 2), SEGMENT),
         np.zeros((rows, 3), np.int64),
         np.zeros(rows, TOTALS),
     )
-    steps, sums, peaks = np.zeros((3, room), np.int32)
-    scratch = steps, sums, peaks, *stretch_scratch(room)
+    sums, peaks = np.zeros((2, room), np.int32)
     found = frames.orfs, frames.segments, frames.frame_scores, frames.totals
-    _scan(track.codons, track.pairs, track.offsets, scores, *scratch, *found)
+    _scan(track.codons, track.pairs, track.offsets, scores, sums, peaks, stretch_scratch(room), *found)
     return frames
 
 
 @inline
-def _accumulate(
-    pairs: Pairs, scores: NDArray[np.int16], steps: Running, sums: Running, peaks: Running
-) -> int:
+def _score_at(pairs: Pairs, scores: NDArray[np.int16], position: int) -> int:
+    return signed(scores[pairs[np.uint64(position)]]) if position < len(pairs) else 0
+
+
+@inline
+def _accumulate(pairs: Pairs, scores: NDArray[np.int16], sums: Running, peaks: Running) -> int:
     """Write, for each position, its frame's total before it and its stretch's best segment before it.
 
     Each frame has a lane of a vector, so one step takes a codon of all three. Returns the best path's score.
     """
-    for position in range(len(pairs)):
-        steps[position] = scores[pairs[position]]
     total = run = peak = path = best_path = zero = vectors.repeat(np.int32(0), _LANES)
     stop, frameshift = vectors.repeat(np.int32(STOP), _LANES), vectors.repeat(np.int32(-FRAMESHIFT), _LANES)
-    shifted = frameshift
-    vectors.store(steps, len(pairs), zero)
-    for position in range(0, len(pairs), 3):
-        step = vectors.load(steps, position, _LANES)
+    other_frames = zero
+    for at in range(0, len(pairs), 3):
+        step = vectors.of_three(
+            _score_at(pairs, scores, at), _score_at(pairs, scores, at + 1), _score_at(pairs, scores, at + 2)
+        )
         total = vectors.add(total, step)
         run = vectors.if_greater(step, stop, vectors.maximum(vectors.add(run, step), zero))
         peak = vectors.if_greater(step, stop, vectors.maximum(peak, run))
-        vectors.store(sums, position + 3, total)
-        vectors.store(peaks, position + 3, peak)
+        vectors.store(sums, at + 3, total)
+        vectors.store(peaks, at + 3, peak)
         # A change of frame skips a codon, so that this step need not wait for the last one's shuffles.
-        other = vectors.rotate_three(path)
-        path = vectors.maximum(vectors.add(vectors.maximum(path, shifted), step), zero)
-        shifted = vectors.add(vectors.maximum(other, vectors.rotate_three(other)), frameshift)
+        entering = vectors.maximum(vectors.add(other_frames, vectors.add(step, frameshift)), zero)
+        turned = vectors.rotate_three(path)
+        other_frames = vectors.maximum(turned, vectors.rotate_three(turned))
+        path = vectors.maximum(vectors.add(path, step), entering)
         best_path = vectors.maximum(best_path, path)
-    vectors.store(steps, 0, best_path)
-    return max(steps[0], steps[1], steps[2])  # type: ignore[no-any-return]
+    spare = len(sums) - _LANES
+    vectors.store(sums, spare, best_path)
+    return signed(max(sums[spare], sums[spare + 1], sums[spare + 2]))
 
 
 @inline
@@ -182,11 +185,9 @@ def _scan(
     pairs: Pairs,
     offsets: Ints,
     scores: NDArray[np.int16],
-    steps: Running,
     sums: Running,
     peaks: Running,
-    event_scratch: NDArray[np.uint32],
-    room: NDArray[np.void],
+    scratch: Scratch,
     orfs: NDArray[np.void],
     segments: NDArray[np.void],
     frame_scores: Ints,
@@ -194,8 +195,8 @@ def _scan(
 ) -> None:
     for row in range(len(totals)):
         start, end = offsets[row], offsets[row + 1]
-        stretches, atgs = find_stretches(codons[start:end], event_scratch, room)
+        stretches, atgs = find_stretches(codons[start:end], scratch)
         totals[row]["atgs"], totals[row]["stops"] = atgs, len(stretches) - 3
-        totals[row]["across_frames"] = _accumulate(pairs[start:end], scores, steps, sums, peaks)
+        totals[row]["across_frames"] = _accumulate(pairs[start:end], scores, sums, peaks)
         _pick_segments(stretches, sums, peaks, segments[row], frame_scores[row], totals[row])
         _pick_orfs(stretches, sums, orfs[row], totals[row])

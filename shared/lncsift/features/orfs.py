@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lncsift.arrays import Bytes, Floats, Ints
 from lncsift.features.codons import number_codons, pair_at, with_ambiguous
-from lncsift.features.stretches import find_stretches, stretch_scratch
+from lncsift.features.stretches import Scratch, find_stretches, stretch_scratch
 from lncsift.jit import inline, kernel, signed
 from lncsift.sequences.batch import Batch
 
@@ -44,7 +44,7 @@ def find_orfs(batch: Batch, hexamers: Floats) -> Orfs:
     orfs = Orfs(np.zeros(rows, np.int64), np.zeros(rows, np.int64), np.zeros(rows, np.uint8))
     # A hexamer with an N earns nothing, so that a scaffold's gap does not pass for a long ORF.
     merits = with_ambiguous(np.rint(_SCALE * (hexamers + CODON_CREDIT))).astype(np.int16)
-    scratch = np.empty(room, np.uint8), *stretch_scratch(room)
+    scratch = np.empty(room, np.uint8), stretch_scratch(room)
     _find_orfs(batch.codes, batch.offsets, merits, *scratch, orfs.starts, orfs.ends, orfs.types)
     return orfs
 
@@ -63,15 +63,14 @@ def _find_orfs(
     offsets: Ints,
     merits: NDArray[np.int16],
     codon_scratch: Bytes,
-    event_scratch: NDArray[np.uint32],
-    room: NDArray[np.void],
+    scratch: Scratch,
     starts: Ints,
     ends: Ints,
     types: Bytes,
 ) -> None:
     for row in range(len(starts)):
         codons = number_codons(codes[offsets[row] : offsets[row + 1]], codon_scratch)
-        stretches, _ = find_stretches(codons, event_scratch, room)
+        stretches, _ = find_stretches(codons, scratch)
         longest = 0
         for index in range(len(stretches)):
             longest = max(longest, signed(stretches[index]["end"]) - signed(stretches[index]["atg"]))

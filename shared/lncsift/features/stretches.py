@@ -4,11 +4,14 @@ A *stretch* runs from one stop of a frame to the next, that stop included, or to
 Its ORF runs from its first ATG to its end.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
+from lncsift import vectors
 from lncsift.arrays import Bytes
-from lncsift.features.codons import ATG, SYMBOLS, TAA, TAG, TGA
+from lncsift.features.codons import ATG, is_stop
 from lncsift.jit import inline, signed
 
 STRETCH = np.dtype(
@@ -17,29 +20,41 @@ STRETCH = np.dtype(
 """`stop` equals `end` where the transcript ends first. `atg` is `NO_ATG` where the stretch has none."""
 NO_ATG = 2**31 - 1
 
-_IS_START_OR_STOP = np.isin(np.arange(SYMBOLS), (ATG, TAA, TAG, TGA)).astype(np.uint8)
+Scratch: TypeAlias = tuple[Bytes, NDArray[np.uint32], NDArray[np.void]]
+
 _OPEN = 3
+_LANES = 64
 
 
-def stretch_scratch(positions: int) -> tuple[NDArray[np.uint32], NDArray[np.void]]:
+def stretch_scratch(positions: int) -> Scratch:
     """Working space for `find_stretches`. Stops cannot overlap, so at most a third of positions hold one."""
-    return np.empty(positions + 1, np.uint32), np.empty(positions // 3 + 3 * _OPEN, STRETCH)
+    room = np.empty(positions // 3 + 3 * _OPEN, STRETCH)
+    return np.empty(positions + _LANES, np.uint8), np.empty(positions, np.uint32), room
 
 
 @inline
-def find_stretches(
-    codons: Bytes, events: NDArray[np.uint32], room: NDArray[np.void]
-) -> tuple[NDArray[np.void], int]:
-    """The stretches in the order of their ends, as a view of `room`, and the number of ATGs.
-
-    Whether a codon is a start, a stop or neither cannot be predicted, so neither loop branches on it: both
-    always write, and advance only past what they want to keep.
-    """
-    count = np.uint64(0)
+def _find_starts_and_stops(codons: Bytes, marks: Bytes, events: NDArray[np.uint32]) -> int:
     for position in range(len(codons)):
-        events[count] = position
-        count += np.uint64(_IS_START_OR_STOP[codons[position]])
+        marks[position] = is_stop(codons[position]) | (codons[position] == ATG)
+    count, unmarked = 0, vectors.repeat(np.uint8(0), _LANES)
+    vectors.store(marks, len(codons), unmarked)
+    for block in range(0, len(codons), _LANES):
+        bits = vectors.greater_bits(vectors.load(marks, block, _LANES), unmarked)
+        while bits:
+            events[np.uint64(count)] = block + vectors.lowest_bit(bits)
+            count, bits = count + 1, bits & (bits - 1)
+    return count
 
+
+@inline
+def find_stretches(codons: Bytes, scratch: Scratch) -> tuple[NDArray[np.void], int]:
+    """The stretches in the order of their stops, as a view of `scratch`, and the number of ATGs.
+
+    Whether a start or a stop comes next cannot be predicted, so the loop does not branch on it. It always
+    writes a stretch, and moves past it only at a stop.
+    """
+    marks, events, room = scratch
+    count = _find_starts_and_stops(codons, marks, events)
     growing, stretches = room[:_OPEN], room[_OPEN:]
     for first in range(3):
         growing[first]["frame"] = growing[first]["start"] = first

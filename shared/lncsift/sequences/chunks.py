@@ -14,7 +14,7 @@ from lncsift.errors import InputError
 from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
 from lncsift.sequences.source import Source
 
-CHUNK_BYTES = 2 << 20
+CHUNK_BYTES = 3 << 20
 MAX_NUCLEOTIDES = 2_000_000
 # Room for the longest allowed record with a CRLF after every base.
 MAX_RECORD_BYTES = 4 * MAX_NUCLEOTIDES

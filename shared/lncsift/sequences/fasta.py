@@ -156,7 +156,7 @@ def _read_bases(text: Bytes, bases: Bytes, position: int, codes: Bytes, filled: 
     while True:
         block = vectors.load(bases, position, _LANES)
         vectors.store(codes, filled, block)
-        count = vectors.first_greater(block, last_base)
+        count = min(vectors.lowest_bit(vectors.greater_bits(block, last_base)), _LANES)
         position, filled = position + count, filled + count
         if count < _LANES:
             if position == len(text) or _KINDS[text[position]] != _SPACE:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from lncsift.arrays import Bools, Floats
 from lncsift.features.codons import CODONS, HEXAMERS, SYMBOLS, with_ambiguous
 from lncsift.features.frames import BEST, LONGEST, SCALE, STOP, scan_frames
-from lncsift.features.track import LANES, RESIDUE_OF, RESIDUES, Region, Track
+from lncsift.features.regions import LENSES
+from lncsift.features.track import RESIDUE_OF, RESIDUES, Region, Track
 from lncsift.training.task import Examples
 
 Counts = NDArray[np.float64]
@@ -55,8 +56,8 @@ class TableCounter:
             _log_odds(in_frame, in_frame[_REVERSE_COMPLEMENT]),
             _log_odds(in_frame, self._hexamers(self.segments, 3, lncrna)),
         ]
-        sizes = np.bincount(self.examples.sets, minlength=LANES)
-        for number in np.argsort(-sizes, kind="stable")[: LANES - len(lenses)]:
+        sizes = np.bincount(self.examples.sets, minlength=LENSES)
+        for number in np.argsort(-sizes, kind="stable")[: LENSES - len(lenses)]:
             member = self.examples.sets == number
             own_coding = self._hexamers(cds, 3, coding & member) + SET_PRIOR * _shares(in_frame)
             own_lncrna = self._hexamers(whole, 1, lncrna & member) + SET_PRIOR * _shares(background)

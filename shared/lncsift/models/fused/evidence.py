@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from lncsift.arrays import Floats
 from lncsift.features.codons import CODONS
 from lncsift.features.frames import BEST, FIRST, LIKELIEST, LONGEST, RUNNER_UP, SCALE, Frames, scan_frames
-from lncsift.features.track import PRIOR_CODONS, RESIDUE_OF, Region, Track
+from lncsift.features.regions import measure_regions
+from lncsift.features.track import Region, Track
 from lncsift.sequences.batch import Batch
 
 Tables = Mapping[str, NDArray[Any]]
@@ -20,45 +21,17 @@ Tables = Mapping[str, NDArray[Any]]
 SCALARS = 120
 COMPOSITION = 238
 
-N_TERMINUS = 75
-# Kozak context: where the triplets around an ATG start, from its A.
-START_CONTEXT = np.array([-6, -3, 3])
-
-_TRIPLETS = np.arange(CODONS, dtype=np.uint8)
-_DINUCLEOTIDES = _TRIPLETS // 4
-_BASES = _TRIPLETS[:, None] // (16, 4, 1) % 4
-_ONE_HOT_CODONS = np.vstack([np.eye(4)[_BASES].reshape(CODONS, 12), np.zeros(12)]).astype(np.float32)
 _STARTS_WITH_G_OR_C = slice(CODONS // 4, 3 * CODONS // 4)
 
 
 def encode(bodies: Batch, tables: Tables) -> dict[str, Floats]:
     track = Track.of(bodies)
     frames = scan_frames(track, tables["scan"])
-    whole = track.whole
-    segment, orf = _region(frames.segments[:, BEST]), _region(frames.orfs[:, LIKELIEST])
-    utr5, utr3 = Region(whole.starts, orf.starts), Region(np.minimum(orf.ends, whole.ends), whole.ends)
-    n_terminus = Region(orf.starts, np.minimum(orf.ends, orf.starts + N_TERMINUS))
-
-    triplets = track.composition(whole, 1, _TRIPLETS)
-    composition = [
-        triplets,
-        track.composition(segment, 3, _TRIPLETS),
-        track.composition(orf, 3, RESIDUE_OF[:CODONS]),
-        track.composition(n_terminus, 3, RESIDUE_OF[:CODONS]),
-        track.composition(utr5, 1, _DINUCLEOTIDES),
-        track.composition(utr3, 1, _DINUCLEOTIDES),
-        _start_context(track, orf),
-    ]
-    gc = triplets[:, _STARTS_WITH_G_OR_C].sum(axis=1)
-    scalars = [np.array([*_structure(frames, whole.ends + 2).values(), gc], np.float32).T]
-    for region in (segment, orf):
-        scalars += _sum_and_mean(track.hexamer_sums(region, tables["lenses"]), region.lengths / 3)
-        scalars += _sum_and_mean(
-            track.tetrapeptide_sums(region, tables["peptides"]) / SCALE, region.lengths / 3
-        )
-    for region, table in ((utr5, tables["utr5"]), (utr3, tables["utr3"])):
-        scalars += _sum_and_mean(track.sliding_sums(region, table) / SCALE, region.lengths)
-    return {"scalars": np.hstack(scalars), "composition": np.hstack(composition)}
+    segments, orfs = _region(frames.segments[:, BEST]), _region(frames.orfs[:, LIKELIEST])
+    sums, composition = measure_regions(track, segments, orfs, tables)
+    gc = composition["triplets"][:, _STARTS_WITH_G_OR_C].sum(axis=1)
+    structure = np.array([*_structure(frames, track.whole.ends + 2).values(), gc], np.float32).T
+    return {"scalars": np.hstack([structure, _columns(sums)]), "composition": _columns(composition)}
 
 
 def _structure(frames: Frames, length: NDArray[Any]) -> dict[str, NDArray[Any]]:
@@ -117,17 +90,8 @@ def _orf_columns(
 
 
 def _region(found: NDArray[np.void]) -> Region:
-    return Region(found["start"], found["end"])
+    return Region(found["start"].copy(), found["end"].copy())  # Contiguous, so that kernels compile once.
 
 
-def _sum_and_mean(sums: NDArray[Any], counts: NDArray[Any]) -> list[Floats]:
-    sums = sums.reshape(len(counts), -1)
-    return [sums / np.float32(2), sums / (counts[:, None] + PRIOR_CODONS).astype(np.float32)]
-
-
-def _start_context(track: Track, orf: Region) -> Floats:
-    places = orf.starts[:, None] + START_CONTEXT
-    inside = (places >= 0) & (places < orf.ends[:, None] - 3)
-    codons = np.full(places.shape, CODONS)
-    codons[inside] = track.codons[(track.offsets[:-1, None] + places)[inside]]
-    return _ONE_HOT_CODONS[codons].reshape(len(track), -1)
+def _columns(records: NDArray[np.void]) -> Floats:
+    return records.view(np.float32).reshape(len(records), -1)

@@ -11,15 +11,20 @@ from lncsift.sequences.batch import Batch
 NETWORK = "fused"
 # Bounds memory however short the records are.
 MAX_ROWS = 2048
-# Batches are padded to a multiple of this. TensorFlow then sees few shapes, and ONNX Runtime never takes
-# its path for a single row, which rounds differently.
-ROW_MULTIPLE = {"onnx": 16, "tensorflow": 512}
+# The network takes batches of this one shape. TensorFlow then traces once, and a row's result is the same
+# whatever its neighbours. ONNX Runtime is fastest on what fits the cache, and a GPU on all it can get.
+BATCH_ROWS = {"onnx": 128, "tensorflow": MAX_ROWS}
 
 
 def logits(batch: Batch, model: Model, hybrid: Hybrid) -> Floats:
-    scores = []
+    size, scores = BATCH_ROWS[model.runtime.name], []
     for start in range(0, len(batch), MAX_ROWS):
-        rows = batch.rows(start, start + MAX_ROWS)
-        inputs = encode(rows.padded(ROW_MULTIPLE[model.runtime.name]), model.tables)
-        scores.append(model.runtime.run(NETWORK, inputs)[: len(rows)])
-    return np.concatenate(scores)
+        rows = batch.rows(start, start + MAX_ROWS).padded(size)
+        inputs = encode(rows, model.tables)
+        for first in range(0, len(rows), size):
+            scores.append(
+                model.runtime.run(
+                    NETWORK, {name: values[first : first + size] for name, values in inputs.items()}
+                )
+            )
+    return np.concatenate(scores)[: len(batch)]

@@ -65,6 +65,7 @@ SAME = {
     "BOM inside, from cat": CLEAN.replace(b">two", b"\xef\xbb\xbf>two"),
     "blank lines": b"\n" + CLEAN.replace(b"\n", b"\n \n"),
     "spaces": CLEAN.replace(b"GT", b"G \tT").replace(b">two", b" > two"),
+    "no-break spaces": CLEAN.replace(b"GT", b"G T").replace(b" ", "\N{NO-BREAK SPACE}".encode()),
     "no final newline": CLEAN.rstrip(),
     "titles": b"mRNA data\nTranscripts > 200 nt\n; by hand\n# and more\n" + CLEAN,
     "comments": CLEAN.replace(b">two\n", b"; one > two\n>two\n# ACGT\n"),

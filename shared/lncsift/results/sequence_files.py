@@ -14,6 +14,8 @@ from lncsift.results.names import FASTA_FILES
 from lncsift.sequences.batch import N
 from lncsift.sequences.chunks import COMMENT_LINE, SPACES, Chunk
 
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
+
 # The amino acid of each three base codes. An unknown third base does not matter in codons such as GCN.
 _RESIDUES = np.full((N + 1, N + 1, N + 1), ord("X"), np.uint8)
 _RESIDUES[:N, :N, :N] = np.frombuffer(AMINO_ACIDS.encode(), np.uint8).reshape(N, N, N)
@@ -30,7 +32,7 @@ def fasta_pieces(chunk: Chunk, called: Called) -> dict[str, bytes]:
         body = chunk.text[header_end:end]
         if b";" in body or b"#" in body:
             body = COMMENT_LINE.sub(b"", body)
-        letters = body.translate(None, SPACES).replace(codecs.BOM_UTF8, b"")
+        letters = body.translate(None, SPACES).replace(codecs.BOM_UTF8, b"").replace(_NO_BREAK_SPACE, b"")
         pieces[label] += b">%b\n%b\n" % (chunk.text[start:header_end], letters)
     return dict(zip(FASTA_FILES, map(bytes, pieces), strict=True))
 

@@ -123,13 +123,21 @@ def _line_end(text: Bytes, position: int) -> int:
 
 
 @inline
+def _space_width(text: Bytes, at: int) -> int:
+    """The bytes of a space at `at`, or 0. Text copied from a web page has no-break spaces."""
+    if _KINDS[text[at]] == _SPACE:
+        return 1
+    return 2 if text[at] == 0xC2 and at + 1 < len(text) and text[at + 1] == 0xA0 else 0
+
+
+@inline
 def _read_header(text: Bytes, position: int, record: np.void) -> int:
     end = _line_end(text, position)
     record["header_start"], record["header_end"] = position, end
-    while position < end and _KINDS[text[position]] == _SPACE:
-        position += 1
+    while position < end and _space_width(text, position):
+        position += _space_width(text, position)
     record["id_start"] = position
-    while position < end and _KINDS[text[position]] != _SPACE:
+    while position < end and not _space_width(text, position):
         position += 1
     record["id_end"] = position
     return end
@@ -159,9 +167,10 @@ def _read_bases(text: Bytes, bases: Bytes, position: int, codes: Bytes, filled: 
         count = min(vectors.lowest_bit(vectors.greater_bits(block, last_base)), _LANES)
         position, filled = position + count, filled + count
         if count < _LANES:
-            if position == len(text) or _KINDS[text[position]] != _SPACE:
+            width = _space_width(text, position) if position < len(text) else 0
+            if not width:
                 return position, filled
-            position += 1
+            position += width
 
 
 @inline

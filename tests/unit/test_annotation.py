@@ -193,6 +193,7 @@ def test_a_repeated_id_keeps_every_row():
         (["c exon 1 4 + Parent=x", "c exon 9 12 - Parent=x"], Problem.MIXED_STRANDS),
         (["c exon 1 4 + Parent=x", "c exon 4 8 + Parent=x"], Problem.OVERLAPPING_EXONS),
         (["c mRNA 1 4 + ID=x", "c mRNA 9 12 + ID=x"], Problem.SHARED_ID),
+        ([f"c exon {at} {at + 3} + gene_id g{at}; transcript_id x" for at in (1, 9)], Problem.SHARED_ID),
         ([f"long exon 1 {MAX_NUCLEOTIDES + 1} + Parent=x"], Problem.EXONS_TOO_LONG),
     ],
 )
@@ -248,13 +249,24 @@ def test_a_wrong_genome_is_refused_before_the_first_chunk(genome, message):
 
 
 @pytest.mark.parametrize(
-    ("first", "message"), [("1", "names 'chr1'; genome.fa has '1'"), (GENES[0].transcript, "are transcripts")]
+    ("first", "message"),
+    [
+        ("1", "names 'chr1', 'chr2'; genome.fa has '1'"),
+        ("NC_000001.11", "names 'chr1', 'chr2'; genome.fa has 'NC_000001.11'"),
+        (GENES[0].transcript, "are transcripts"),
+    ],
 )
 def test_a_plain_mismatch_does_not_wait_for_the_end_of_a_large_annotation(first, message):
     large = source(GTF * 2000, "in.gtf")
     with pytest.raises(InputError, match=message):
         next(read_chunks(large, Options(), source(f">{first}\nACGT\n", "genome.fa")))
     assert large.size < len(GTF) * 1000
+
+
+def test_a_genome_of_two_species_may_hold_both_1_and_chr1(monkeypatch):
+    monkeypatch.setattr("lncsift.sequences.annotation.splicing.GLANCE_FEATURES", 5)
+    found = sequences(GTF + lines("1 exon 1 4 + Parent=a"), f">1\nACGT\n{GENOME}")
+    assert found == [*EXPECTED, ("a", "ACGT")]
 
 
 def test_a_shared_scaffold_does_not_hide_a_mismatch_of_names():

@@ -48,9 +48,12 @@ class Genome:
 
 @contextmanager
 def open_genome(
-    source: Source, head: bytes, wanted: Container[bytes], progress: Progress
+    source: Source, head: bytes, wanted: Container[bytes] | None, progress: Progress
 ) -> Iterator[Genome]:
-    """Read `source` to its end. `head` is what has been read of it already, from its first header on."""
+    """Read `source` to its end. `head` is what has been read of it already, from its first header on.
+
+    The contigs in `wanted` are kept, or all of them if that is `None`.
+    """
     with tempfile.TemporaryFile() as bases, tempfile.TemporaryFile() as fai:
         first_names, lengths = _copy_contigs(source, head, wanted, bases, progress)
         bases.flush()
@@ -69,7 +72,7 @@ def sequence_name(header: bytes) -> bytes:
 
 
 def _copy_contigs(
-    source: Source, head: bytes, wanted: Container[bytes], bases: IO[bytes], progress: Progress
+    source: Source, head: bytes, wanted: Container[bytes] | None, bases: IO[bytes], progress: Progress
 ) -> tuple[list[bytes], dict[bytes, int]]:
     first_names: list[bytes] = []
     lengths: dict[bytes, int] = {}
@@ -79,7 +82,7 @@ def _copy_contigs(
             name = sequence_name(header)
             if name in lengths:
                 raise InputError(f"{source.name}: two sequences are named {shown(name)}")
-            if name in wanted:
+            if wanted is None or name in wanted:
                 lengths[name] = 0
             if len(first_names) < EXAMPLE_NAMES:
                 first_names.append(name)

@@ -137,10 +137,13 @@ def _transcript(features: list[Feature], head: Feature, gene: bytes) -> Transcri
         exons, note = _joined(heads), "no exon lines; read as one exon"
 
     strands = {feature.strand for feature in (*parts, *heads)} - {b"."}
+    places = {(each.start, each.end) for each in heads if each.role == TRANSCRIPT}
+    # Without transcript lines, only their genes show that exons of one id do not belong together.
+    genes = set() if heads else {part.gene for part in parts} - {b""}
     problem = Problem.NONE
     if len(strands) > 1:
         problem = Problem.MIXED_STRANDS
-    elif len({(each.start, each.end) for each in heads if each.role == TRANSCRIPT}) > 1:
+    elif len(places) > 1 or len(genes) > 1:
         problem = Problem.SHARED_ID
     elif any(left.end >= right.start for left, right in pairwise(exons)):
         problem = Problem.OVERLAPPING_EXONS

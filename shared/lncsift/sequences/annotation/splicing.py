@@ -1,15 +1,15 @@
 """Splice an annotation's transcripts out of its genome, into chunks of FASTA that carry their structure."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from lncsift.errors import InputError
 from lncsift.sequences.annotation.genome import EXAMPLE_NAMES, Genome, open_genome, sequence_name
 from lncsift.sequences.annotation.grouping import Annotation, read_features
-from lncsift.sequences.annotation.lines import EXON, Feature, shown
+from lncsift.sequences.annotation.lines import Feature, shown
 from lncsift.sequences.annotation.transcripts import Transcript
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk, Progress
 from lncsift.sequences.fasta import Problem
@@ -28,14 +28,21 @@ def cut_annotation(
 ) -> Iterator[Chunk]:
     """Yield chunks of about `chunk_bytes`. A fault in either file shows before the first one."""
     head = _genome_head(genome_source)
+    features = read_features(source, progress)
+    first = list(islice(features, GLANCE_FEATURES))
     try:
-        with closing(sqlite3.connect("", check_same_thread=False)) as database:
-            features = _unless_foreign(read_features(source, progress), source.name, head, genome_source.name)
+        with closing(sqlite3.connect("", check_same_thread=False)) as database, ExitStack() as stack:
+            genome = None
+            # A genome is the quicker of the two to read, so it goes first if a mismatch looks likely.
+            if len(first) == GLANCE_FEATURES and sequence_name(head) not in {each.contig for each in first}:
+                genome = stack.enter_context(open_genome(genome_source, head, None, progress))
+                _require_some_name(source.name, first, genome, genome_source.name)
+            features = chain(first, features)
             annotation = Annotation(source.name, features, database, keep_attributes=keep_attributes)
             contigs = annotation.contigs()
-            with open_genome(genome_source, head, contigs, progress) as genome:
-                _require_same_names(annotation, contigs, genome, genome_source.name)
-                yield from _chunks(annotation, genome, chunk_bytes, sum(contigs.values()), progress)
+            genome = genome or stack.enter_context(open_genome(genome_source, head, contigs, progress))
+            _require_same_names(annotation, contigs, genome, genome_source.name)
+            yield from _chunks(annotation, genome, chunk_bytes, sum(contigs.values()), progress)
     except sqlite3.OperationalError as error:
         raise OSError(f"cannot hold {source.name} in the temporary folder (TMPDIR): {error}") from error
 
@@ -48,42 +55,34 @@ def _genome_head(source: Source) -> bytes:
         raise InputError(f"--genome must be the genome's FASTA file. {error}") from error
 
 
-def _unless_foreign(
-    features: Iterator[Feature], name: str, head: bytes, genome_name: str
-) -> Iterator[Feature]:
-    """Pass `features` on, unless they are many and the starts of the two files already show a mismatch."""
-    first = list(islice(features, GLANCE_FEATURES))
-    if len(first) == GLANCE_FEATURES:
-        contigs, sequence = {feature.contig for feature in first}, sequence_name(head.splitlines()[0])
-        renamed = contigs & {b"chr" + sequence, sequence.removeprefix(b"chr")}
+def _require_some_name(name: str, first: list[Feature], genome: Genome, genome_name: str) -> None:
+    contigs = list(dict.fromkeys(feature.contig for feature in first))
+    if genome.contigs.keys().isdisjoint(contigs):
         # A bare number may well name both a transcript and a chromosome.
-        transcripts = {each.name for each in first if each.role == EXON and not each.name.isdigit()}
-        if sequence not in contigs and (renamed or _accession(sequence) in transcripts):
-            raise InputError(
-                f"{name}: the annotation names {shown(min(renamed or contigs))}; "
-                f"{genome_name} has {shown(sequence)}. {_RENAME if renamed else _NOT_A_GENOME}"
-            )
-    yield from first
-    yield from features
-
-
-def _accession(name: bytes) -> bytes:
-    """GENCODE joins several ids with `|` in a transcript's header."""
-    return name.partition(b"|")[0]
+        transcripts = {feature.name for feature in first if not feature.name.isdigit()}
+        raise InputError(
+            f"{name}: its first {len(first):,} features all lie on sequences that are not in the genome. "
+            + _mismatch(contigs, genome, genome_name, transcripts.__contains__)
+        )
 
 
 def _require_same_names(annotation: Annotation, contigs: dict[bytes, int], genome: Genome, name: str) -> None:
     """A few missing patches only make their rows invalid. `chr1` and `1` genomes often share scaffolds."""
     missing = [contig for contig in contigs if contig not in genome.contigs]
     lost, total = sum(contigs[contig] for contig in missing), sum(contigs.values())
-    if 2 * lost <= total:
-        return
-    transcripts = any(annotation.names_transcript(_accession(each)) for each in genome.first_names)
-    advice = _NOT_A_GENOME if transcripts else _RENAME
-    raise InputError(
-        f"{annotation.name}: {lost:,} of {total:,} transcripts lie on sequences that are not in the genome. "
+    if 2 * lost > total:
+        raise InputError(
+            f"{annotation.name}: {lost:,} of {total:,} transcripts lie on sequences that are not in the "
+            f"genome. {_mismatch(missing, genome, name, annotation.names_transcript)}"
+        )
+
+
+def _mismatch(missing: list[bytes], genome: Genome, name: str, is_transcript: Callable[[bytes], bool]) -> str:
+    # GENCODE joins several ids with `|` in a transcript's header.
+    transcripts = any(is_transcript(each.partition(b"|")[0]) for each in genome.first_names)
+    return (
         f"The annotation names {', '.join(map(shown, missing[:EXAMPLE_NAMES]))}; "
-        f"{name} has {', '.join(map(shown, genome.first_names))}. {advice}"
+        f"{name} has {', '.join(map(shown, genome.first_names))}. {_NOT_A_GENOME if transcripts else _RENAME}"
     )
 
 

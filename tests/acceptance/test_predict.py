@@ -6,6 +6,7 @@ import io
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 
@@ -93,9 +94,33 @@ def test_a_missing_gpu_is_a_clear_error():
     assert "sees no GPU" in done.stderr and len(done.stderr.splitlines()) == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "runtime"), [("tables.npz", "onnx"), ("fused.onnx", "onnx"), ("fused.weights.npz", "tensorflow")]
+)
+def test_a_damaged_model_is_a_clear_error(model, tmp_path, name, runtime):
+    folder = shutil.copytree(model.bundle.folder, tmp_path / "model")
+    whole = (folder / name).read_bytes()
+    for damaged in (b"", whole[: len(whole) // 2], whole[:100] + b"\xff" * 5000 + whole[5100:]):
+        (folder / name).write_bytes(damaged)
+        with pytest.raises(library.LncsiftError, match="cannot load"):
+            load_model(folder, runtime)
+
+
+def test_a_folder_named_as_a_shipped_model_is_not_passed_over_in_silence(model, tmp_path):
+    shutil.copytree(model.bundle.folder, tmp_path / "fused")
+    assert "write ./fused" in lncsift("predict", EXAMPLE, "--model", "fused", cwd=tmp_path).stderr
+
+
 def test_a_poly_a_tail_changes_no_call(call):
     plain, tailed = call(*TRANSCRIPTS.values()), call(*(each + "A" * 60 for each in TRANSCRIPTS.values()))
     assert [(each.label, each.p_lncrna) for each in tailed] == [(each.label, each.p_lncrna) for each in plain]
+
+
+def test_a_poly_a_tail_does_not_pass_for_an_orf(call):
+    # Each ends in a start codon, from which a long tail reads as a hundred lysines.
+    given = [each + "CATGC" for each in TRANSCRIPTS.values()]
+    plain, tailed = (call(*(each + "A" * size for each in given), strand="forward") for size in (0, 300))
+    assert [each.orf_start for each in tailed] == [each.orf_start for each in plain]
 
 
 def test_a_stop_made_of_the_tail_still_ends_the_orf(call):

@@ -5,6 +5,7 @@ This module imports no numeric library, so the API can describe and pin models w
 
 import hashlib
 import json
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -101,6 +102,10 @@ def list_models() -> list[Bundle]:
 def find_bundle(model: str | Path) -> Bundle:
     """A shipped model by name, or else a folder."""
     if model in shipped_names():
+        if Path(model, MANIFEST).is_file():
+            logging.getLogger(__name__).warning(
+                f"Using the shipped model {model}. For the folder of that name here, write ./{model}"
+            )
         return read_bundle(SHIPPED / model)
     if not Path(model).is_dir():
         raise ModelError(f"no model {str(model)!r}: choose {', '.join(shipped_names())} or a model's folder")

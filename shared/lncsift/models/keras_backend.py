@@ -64,7 +64,7 @@ def load_networks(bundle: Bundle) -> dict[str, Any]:
         for name, network in networks.items():
             with np.load(bundle.weights_path(name)) as arrays:
                 network.set_weights([arrays[f"arr_{index}"] for index in range(len(arrays))])
-    except (OSError, ValueError, KeyError, BadZipFile) as error:
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         raise ModelError(f"{bundle.folder}: cannot load the model's weights ({error})") from error
     return networks
 

@@ -1,5 +1,6 @@
 """A bundle loaded into a runtime: transcripts in, calibrated probabilities out."""
 
+import zlib
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -62,7 +63,7 @@ def read_tables(bundle: Bundle) -> dict[str, NDArray[Any]]:
         # Kernels index this table unchecked.
         if tables["hexamers"].shape != (HEXAMERS,):
             raise ValueError("the hexamer table has the wrong size")
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error) as error:
         raise ModelError(f"{bundle.folder}: cannot load {TABLES} ({error})") from error
     return tables
 

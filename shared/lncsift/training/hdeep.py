@@ -5,9 +5,10 @@ from typing import Any
 import keras
 import numpy as np
 
+from lncsift.arrays import Bools
 from lncsift.errors import UsageError
 from lncsift.models.hdeep.networks import build
-from lncsift.models.hdeep.scoring import Settings, encode
+from lncsift.models.hdeep.scoring import STRIDE, Settings, encode
 from lncsift.models.keras_backend import load_networks
 from lncsift.models.runtimes import Inputs
 from lncsift.sequences.batch import Batch
@@ -22,7 +23,7 @@ DEFAULTS = {
     "lstm_learning_rate": 5e-3,
     "cnn_epochs": 30,
     "cnn_optimizer": "adam",
-    "cnn_learning_rate": 2e-3,
+    "cnn_learning_rate": 5e-3,
 }
 RANGES = {
     "p": (1, 6),
@@ -60,9 +61,16 @@ def fit_network(name: str, settings: Settings, task: Task) -> Any:
         settings[f"{name}_epochs"],
         settings["batch_size"],
         by_length=True,
+        augment=_shifted,
     )
     fit_stage(stage, task)
     return network
+
+
+def _shifted(batch: Batch, _: Bools, random: np.random.Generator) -> Batch:
+    """Words and pools are counted from the first base, so losing a few makes a transcript look new."""
+    starts = random.integers(np.minimum(STRIDE - 1, batch.lengths) + 1)
+    return batch.windows(np.arange(len(batch)), starts, batch.lengths)
 
 
 def _optimizer(name: str, settings: Settings) -> Any:

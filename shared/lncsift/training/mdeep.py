@@ -1,16 +1,20 @@
 """Fit lncRNA_Mdeep: each branch alone, then all of them together with nothing frozen."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import keras
 import numpy as np
 
+from lncsift.arrays import Bools
 from lncsift.errors import UsageError
+from lncsift.features.hexamers import longest_orfs
 from lncsift.models.keras_backend import load_networks
 from lncsift.models.mdeep.networks import build
 from lncsift.models.mdeep.scoring import BRANCHES, TILE, Settings, Tables, branches_of, encode, ofh_features
 from lncsift.models.model import read_tables
+from lncsift.sequences.batch import Batch
 from lncsift.training.stages import Stage, check_ranges, fit_stage, settings_for
 from lncsift.training.task import Fitted, Task
 
@@ -31,6 +35,9 @@ RANGES = {
     **{f"{stage}_epochs": (1, 1000) for stage in (*BRANCHES, "fusion")},
 }
 BATCH_SIZES = {"ofh": 128, "kmer": 128, "cnn": 64, "fusion": 128}
+
+TRUNCATED_SHARE = 0.3
+MIN_KEPT = 200
 
 
 def fit(task: Task) -> Fitted:
@@ -55,7 +62,7 @@ def fit(task: Task) -> Fitted:
         for branch, alone in pretrained.items():
             layer = f"{branch}_branch"
             network.get_layer(layer).set_weights(alone.get_layer(layer).get_weights())
-    fit_stage(_stage("fusion", network, settings, tables), task)
+    fit_stage(replace(_stage("fusion", network, settings, tables), augment=_truncated), task)
     return Fitted(settings, {"mdeep": network}, tables)
 
 
@@ -81,3 +88,15 @@ def _stage(name: str, network: Any, settings: Settings, tables: Tables) -> Stage
         settings[f"{name}_epochs"],
         BATCH_SIZES[name],
     )
+
+
+def _truncated(batch: Batch, is_lncrna: Bools, random: np.random.Generator) -> Batch:
+    """Cut one end off some transcripts. An mRNA loses its start or its stop, as many annotated ones do."""
+    orf_starts, orf_ends = longest_orfs(batch)
+    first, last = np.where(is_lncrna, 0, orf_starts), np.where(is_lncrna, batch.lengths, orf_ends)
+    cut = (random.random(len(batch)) < TRUNCATED_SHARE) & (last - first > MIN_KEPT)
+    kept = random.integers(MIN_KEPT, np.maximum(last - first, MIN_KEPT) + 1)
+    at_5prime = random.random(len(batch)) < 0.5
+    starts = np.where(cut & at_5prime, last - kept, 0)
+    ends = np.where(cut & ~at_5prime, first + kept, batch.lengths)
+    return batch.windows(np.arange(len(batch)), starts, ends)

@@ -7,7 +7,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from lncsift.arrays import Floats, Ints
+from lncsift.arrays import Bools, Floats, Ints
 from lncsift.errors import UsageError
 from lncsift.files import atomic_write
 from lncsift.models.runtimes import Inputs
@@ -33,6 +33,8 @@ class Stage:
     batch_size: int
     by_length: bool = False
     """Batch transcripts of like length. Not with batch normalisation, since length goes with class."""
+    augment: Callable[[Batch, Bools, np.random.Generator], Batch] = lambda batch, is_lncrna, random: batch
+    """Alters transcripts anew each time that they are shown."""
 
 
 def settings_for(task: Task, defaults: Mapping[str, Any], structural: tuple[str, ...]) -> dict[str, Any]:
@@ -74,7 +76,8 @@ def _fit(stage: Stage, task: Task) -> None:
     for epoch in range(stage.epochs):
         snapshots = []
         for step, rows in enumerate(_batches(stage, train, steps, random), start=1):
-            network.train_on_batch(stage.encode(train.transcripts.take(rows)), labels[rows], weights[rows])
+            inputs = stage.encode(stage.augment(train.transcripts.take(rows), train.is_lncrna[rows], random))
+            network.train_on_batch(inputs, labels[rows], weights[rows])
             task.progress(f"Fitting {stage.name}", epoch * steps + step, stage.epochs * steps)
             if step in averaged_steps:
                 snapshots.append(network.get_weights())

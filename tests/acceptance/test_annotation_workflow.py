@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import pytest
 
+from lncsift.features.orfs import ORF_TYPES
 from tests.annotations import annotation, read_records, stringtie, toy_genome
 from tests.support import EXAMPLE, LNCSIFT, lncsift, table_rows
 
@@ -65,7 +66,7 @@ def test_gffread_translates_unstranded_and_partial_transcripts_as_we_do(gffread,
     pieces = [
         replace(gene, transcript=f"{gene.transcript}.{name}", exons=exons)
         for gene in GENES
-        for name, exons in (("left", gene.exons[:-1]), ("right", gene.exons[1:]))
+        for name, exons in (("left", gene.exons[:-1]), ("right", gene.exons[1:]), ("mid", gene.exons[1:-1]))
         if exons
     ]
     unstranded = [replace(gene, transcript=f"{gene.transcript}.u", strand=".") for gene in GENES + pieces]
@@ -76,7 +77,7 @@ def test_gffread_translates_unstranded_and_partial_transcripts_as_we_do(gffread,
     coding = [
         row for row in table_rows((toy / "out/predictions.tsv").read_text()) if row["label"] == "coding"
     ]
-    kinds = {(strand, kind) for strand in "+-" for kind in ("complete", "5prime_partial", "3prime_partial")}
+    kinds = {(strand, kind) for strand in "+-" for kind in ORF_TYPES}
     assert kinds <= {(row["strand"], row["orf_type"]) for row in coding}
     assert_gffread_agrees(gffread, toy / "out", toy / "genome.fa")
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from itertools import product
+from itertools import count, product
 
 import numpy as np
 import pytest
@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from lncsift.features import frames, orfs, regions
 from lncsift.features.codons import SYMBOLS, with_ambiguous
 from lncsift.features.hexamers import count_hexamers, hexamer_scores, longest_orfs
-from lncsift.features.tails import without_tails
+from lncsift.features.tails import body_bounds, without_tails
 from lncsift.features.track import RESIDUES, TETRAPEPTIDES, Region, Track
 from lncsift.sequences.batch import Batch
 from tests.support import reverse_complement
@@ -127,22 +127,19 @@ def test_orfs_of_the_scan(bodies):
 @given(batches)
 def test_reported_orf(sequences):
     costs = orfs.INTERNAL_COST, orfs.NO_START_COST
-    found = orfs.find_orfs(
-        Batch.from_strings(sequences), (SCORES / 64 - orfs.CODON_CREDIT).astype(np.float32)
-    )
-    for row, sequence in enumerate(sequences):
-        longest = max((end - atg for _, _, end, atg in stretches(sequence) if atg is not None), default=0)
+    batch = Batch.from_strings(sequences)
+    found = orfs.find_orfs(batch, (SCORES / 64 - orfs.CODON_CREDIT).astype(np.float32))
+    for row, (sequence, head, tail) in enumerate(zip(sequences, *body_bounds(batch), strict=True)):
+        lengths = [min(end, tail + 2) - atg for _, _, end, atg in stretches(sequence) if atg is not None]
+        shortest = max(orfs.MIN_ORF_LENGTH, max(lengths, default=0) // orfs.RIVAL_FRACTION)
         candidates = [
-            (
-                sum(SCORES[hexamer_numbers(sequence[first:stop], 3)]) - 64 * costs[end > stop] * no_start,
-                first,
-                end,
-                kind,
-            )
+            (merit - 64 * costs[end > stop] * no_start, first, end, no_start + orfs.NO_STOP * (end == stop))
             for start, stop, end, atg in stretches(sequence)
             for no_start, first in enumerate([atg, start if start < 3 else None])
-            if first is not None and end - first >= max(orfs.MIN_ORF_LENGTH, longest // orfs.RIVAL_FRACTION)
-            for kind in [no_start + orfs.NO_STOP * (end == stop)]
+            if first is not None
+            for counted in [next(at for at in count(first, 3) if at >= head)]
+            if min(end, tail + 2) - counted >= shortest
+            for merit in [sum(SCORES[hexamer_numbers(sequence[counted : min(stop, tail)], 3)])]
         ]
         best = max(candidates, key=lambda candidate: candidate[0], default=(0, 0, 0, 0))
         assert (found.starts[row], found.ends[row], found.types[row]) == best[1:]

@@ -2,6 +2,7 @@
 
 Each stretch between two stops of a frame offers one candidate, from its first ATG. A stretch that is open at
 the 5' end may start there instead, as a fragment's does. Length and hexamer usage together pick the winner.
+Only what lies between the tails counts for that, since poly-A reads as a run of lysines in every frame.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from lncsift.arrays import Bytes, Floats, Ints
 from lncsift.features.codons import number_codons, pair_at, with_ambiguous
 from lncsift.features.stretches import Scratch, find_stretches, stretch_scratch
+from lncsift.features.tails import body_bounds
 from lncsift.jit import inline, kernel, signed
 from lncsift.sequences.batch import Batch
 
@@ -45,14 +47,15 @@ def find_orfs(batch: Batch, hexamers: Floats) -> Orfs:
     # A hexamer with an N earns nothing, so that a scaffold's gap does not pass for a long ORF.
     merits = with_ambiguous(np.rint(_SCALE * (hexamers + CODON_CREDIT))).astype(np.int16)
     scratch = np.empty(room, np.uint8), stretch_scratch(room)
-    _find_orfs(batch.codes, batch.offsets, merits, *scratch, orfs.starts, orfs.ends, orfs.types)
+    bodies = body_bounds(batch)
+    _find_orfs(batch.codes, batch.offsets, *bodies, merits, *scratch, orfs.starts, orfs.ends, orfs.types)
     return orfs
 
 
 @inline
 def _merit(codons: Bytes, start: int, stop: int, merits: NDArray[np.int16]) -> int:
     total = 0
-    for position in range(start, stop - 3, 3):
+    for position in range(start, stop - 5, 3):
         total += merits[pair_at(codons, position)]
     return total
 
@@ -61,6 +64,8 @@ def _merit(codons: Bytes, start: int, stop: int, merits: NDArray[np.int16]) -> i
 def _find_orfs(
     codes: Bytes,
     offsets: Ints,
+    body_starts: Ints,
+    body_ends: Ints,
     merits: NDArray[np.int16],
     codon_scratch: Bytes,
     scratch: Scratch,
@@ -71,9 +76,12 @@ def _find_orfs(
     for row in range(len(starts)):
         codons = number_codons(codes[offsets[row] : offsets[row + 1]], codon_scratch)
         stretches, _ = find_stretches(codons, scratch)
+        body_start, body_end = body_starts[row], body_ends[row]
+        reach = body_end + 2  # A final TAA is still a stop.
         longest = 0
         for index in range(len(stretches)):
-            longest = max(longest, signed(stretches[index]["end"]) - signed(stretches[index]["atg"]))
+            stretch = stretches[index]
+            longest = max(longest, min(signed(stretch["end"]), reach) - signed(stretch["atg"]))
         shortest = max(MIN_ORF_LENGTH, min(longest, RIVAL_CAP) // RIVAL_FRACTION)
         best = -np.inf
         for index in range(len(stretches)):
@@ -81,13 +89,10 @@ def _find_orfs(
             end, stop = signed(stretch["end"]), signed(stretch["stop"])
             for kind in range(1 + (stretch["start"] < 3)):
                 start = signed(stretch["start"] if kind == NO_START else stretch["atg"])
-                if end - start >= shortest:
+                first = start if start >= body_start else body_start + (start - body_start) % 3
+                if min(end, reach) - first >= shortest:
                     cost = INTERNAL_COST if end == stop else NO_START_COST
-                    merit = _merit(codons, start, stop, merits) - kind * _SCALE * cost
+                    merit = _merit(codons, first, min(stop, body_end), merits) - kind * _SCALE * cost
                     if merit > best:
-                        best, starts[row], ends[row], types[row] = (
-                            merit,
-                            start,
-                            end,
-                            kind + NO_STOP * (end == stop),
-                        )
+                        best, starts[row], ends[row] = merit, start, end
+                        types[row] = kind + NO_STOP * (end == stop)

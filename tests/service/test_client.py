@@ -33,12 +33,14 @@ def test_a_large_file_goes_up_in_parts(bench, tmp_path, monkeypatch):
     path = tmp_path / "large.fa"
     path.write_bytes(EXAMPLE.read_bytes() * 240)
     alice, _ = bench.user()
-    sent = []
+    sent, requests = [], []
+    alice._connection.http.event_hooks["request"].append(requests.append)
 
     job = alice.submit(alice.upload(path, lambda done, total: sent.append(done)))
     bench.work()
 
-    assert sent == [5 << 20, 10 << 20, path.stat().st_size]
+    assert [request.method for request in requests].count("PUT") == 3
+    assert max(sent) == path.stat().st_size
     assert (
         succeeded(alice, job, tmp_path).provenance["input"]["sha256"]
         == hashlib.sha256(path.read_bytes()).hexdigest()

@@ -3,11 +3,13 @@
 import json
 import os
 import signal
+import sqlite3
 import stat
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
+import psutil
 import pytest
 
 from lncsift.client import Client
@@ -33,6 +35,7 @@ def home(tmp_path_factory):
 @pytest.fixture(scope="module")
 def process(home):
     settings = {"LNCSIFT_CHUNK_BYTES": "16384", "LNCSIFT_LEASE_SECONDS": str(LEASE_SECONDS)}
+    settings["LNCSIFT_LOG_LEVEL"] = "INFO"
     serve = embedded_service(home, "--port", str(free_port()), "--concurrency", "2", **settings)
     yield serve
     serve.kill()
@@ -111,7 +114,9 @@ def held_in_assembly(client, home, path):
     try:
         yield job
     finally:
+        pipe = os.open(part, os.O_RDWR)  # Lets go of a reader that still waits on it.
         aside.replace(part)
+        os.close(pipe)
 
 
 def test_serve_killed_in_each_stage_resumes_when_started_again(serve, home, many, tmp_path):
@@ -147,6 +152,30 @@ def test_killed_pool_processes_cost_one_task_each(serve, many, tmp_path):
 
     assert outcome.table == expected.table
     assert sum(attempts > 1 for attempts in outcome.attempts) <= 2
+
+
+def test_a_frozen_pool_process_loses_its_task_and_changes_nothing(serve, home, many, tmp_path):
+    with (
+        Client() as client,
+        closing(sqlite3.connect(home / "state" / "jobs.sqlite", timeout=PATIENCE)) as database,
+    ):
+        with held_in_assembly(client, home, many) as job:
+            query = "SELECT worker FROM tasks WHERE job_id = ? AND stage = 'assemble' AND state = 'leased'"
+            (worker,) = eventually(lambda: database.execute(query, [job.id]).fetchone())
+            frozen = psutil.Process(int(worker.rpartition(":")[2]))
+            database.execute("BEGIN IMMEDIATE")  # So that it cannot freeze with SQLite's one write lock.
+            frozen.suspend()
+            eventually(lambda: frozen.status() == psutil.STATUS_STOPPED)
+            database.rollback()
+        try:
+            outcome = succeeded(client, job, tmp_path)
+        finally:
+            frozen.resume()
+
+        eventually(lambda: "lease lost" in serve.output())
+        assert "/attempt-2" in client.results(job.id).location
+        assert succeeded(client, job, tmp_path / "again") == outcome
+    assert_same_calls(outcome.table, predicted(many))
 
 
 def test_ctrl_c_stops_it_cleanly_in_mid_job(serve, many, tmp_path):

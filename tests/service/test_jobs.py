@@ -1,6 +1,7 @@
 """States, leases, fairness and clean-up, one exact step at a time."""
 
 import json
+import queue
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -20,7 +21,7 @@ from lncsift.models.bundle import find_bundle
 from lncsift_worker import attempt, plan
 from tests.annotations import stringtie, toy_genome
 from tests.service.rigs import predicted
-from tests.service.support import assert_same_calls, succeeded, write_transcripts
+from tests.service.support import PATIENCE, assert_same_calls, succeeded, write_transcripts
 from tests.support import EXAMPLE, lncsift, table_rows
 
 
@@ -120,6 +121,23 @@ def test_one_retry_mends_a_job_that_lost_all_its_chunks(bench, many, tmp_path):
     assert_same_calls(succeeded(alice, job, tmp_path).table, predicted(many))
 
 
+def test_a_folder_short_of_space_refuses_uploads_and_fails_jobs_until_there_is_room(
+    embedded_bench, tmp_path, monkeypatch
+):
+    alice, http = embedded_bench.user()
+    job = alice.submit(EXAMPLE)
+    with monkeypatch.context() as patch:
+        patch.setattr("lncsift.jobs.folder_storage.RESERVED_BYTES", shutil.disk_usage(tmp_path).total)
+        assert http.post("/v1/uploads", json={"name": "a.fa", "bytes": 1}).status_code == 507
+        embedded_bench.work()
+    assert alice.job(job.id).error.code == "disk_full"
+
+    alice.retry(job.id)
+    embedded_bench.work()
+
+    assert_same_calls(succeeded(alice, job, tmp_path).table, predicted(EXAMPLE))
+
+
 @pytest.mark.parametrize("cause", ["has changed", "does not exist"])
 def test_a_source_that_changes_before_the_plan_fails_until_it_is_put_back(
     real_bench, servers, many, tmp_path, cause
@@ -156,6 +174,17 @@ def test_a_plan_that_cuts_differently_the_second_time_still_gives_each_record_on
 
     assert_same_calls(succeeded(alice, job, tmp_path).table, predicted(many))
     assert alice.job(job.id).counts.records == 5 * 48
+
+
+def test_a_process_whose_task_makes_no_headway_ends_itself(embedded_bench, monkeypatch):
+    statuses = queue.Queue()
+    monkeypatch.setattr(attempt.os, "_exit", statuses.put)
+    embedded_bench.user()[0].submit(EXAMPLE)
+    embedded_bench.change(stall_seconds=0.01, lease_seconds=0.2)
+    lease = leases.claim(embedded_bench.service, QUEUES, "w")
+
+    with attempt.Attempt(embedded_bench.service, lease, lambda: False, None):
+        assert statuses.get(timeout=PATIENCE) == 1
 
 
 def test_a_genome_is_read_once_however_many_chunks(embedded_bench, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Workers die, freeze and stop, on real servers. The job must end as if nothing had happened."""
 
 import os
+import re
 import resource
 import signal
 from pathlib import Path
@@ -52,9 +53,10 @@ def test_a_killed_worker_costs_only_the_task_in_its_hands(rig, stage):
     outcome = rig.finish(job, redone=stage == "classify")
 
     assert outcome.attempts[3] == (2 if stage == "classify" else 1)
-    assert sum(".chunk" in line and line.startswith("PUT") for line in rig.proxy.requests) == len(
-        outcome.attempts
-    ) + (stage == "plan")
+    written = [
+        int(put[1]) for line in rig.proxy.requests if (put := re.match(r"PUT .*/(\d+)\.\d\.chunk", line))
+    ]
+    assert [written.count(position) for position in range(6)] == [1] * 5 + [2 if stage == "plan" else 1]
     assert rig.cluster.metrics()["lncsift_lease_expiries_total"] == expiries + 1
     location = rig.client.results(job.id).location.removeprefix("s3://lncsift/")
     eventually(lambda: all(key.startswith(location) for key in stored(rig, job)))

@@ -14,6 +14,7 @@ from lncsift.jobs.inputs import PinnedInput, open_input
 from lncsift.jobs.storage import Reader
 from lncsift.jobs.tables import Document
 from lncsift.options import Options
+from lncsift.parallel import ordered_map
 from lncsift.results.provenance import FileDigest
 from lncsift.sequences.chunks import CHUNK_BYTES
 from lncsift.sequences.inputs import read_chunks
@@ -23,6 +24,8 @@ from lncsift_worker.attempt import Attempt
 
 # A worker can stop only between the pieces of a chunk.
 _MIN_PIECES = 4
+# Chunks are written while the next ones are read. The plan's pace limits how many workers a job can use.
+_WRITERS = 2
 
 
 class SourceChanged(Exception):
@@ -32,27 +35,39 @@ class SourceChanged(Exception):
 def plan(attempt: Attempt) -> None:
     job, storage = attempt.job, attempt.service.storage
     stored = attempt.record(commits.stored_chunks)
+
+    def store(numbered: tuple[int, list[bytes]]) -> tuple[str | None, str]:
+        position, batch = numbered
+        data, sha256 = chunk_store.pack(batch)
+        if stored.get(position) == sha256:
+            return None, sha256
+        key = layout.chunk_key(job.id, position, attempt.lease.task.epoch)
+        storage.put(key, data)
+        return key, sha256
+
     with ExitStack() as inputs:
         source = inputs.enter_context(_open(attempt, job.input))
         genome = inputs.enter_context(_open(attempt, job.genome)) if job.genome else None
-        piece_bytes = min(CHUNK_BYTES, job.chunk_bytes // _MIN_PIECES)
-        chunks = read_chunks(
-            source, Options.from_json(job.options), genome, piece_bytes, lambda *_: attempt.pause()
-        )
-        position = planned_bytes = 0
-        for batch in chunk_store.batches((chunk.to_bytes() for chunk in chunks), job.chunk_bytes):
-            data, sha256 = chunk_store.pack(batch)
-            planned_bytes += (
-                len(data) if genome else 0
-            )  # One short line of an annotation can splice to megabases.
-            if planned_bytes > (limit := attempt.service.settings.max_input_bytes):
-                raise InputError(f"{source.name}: larger than the limit of {limit:,} bytes when spliced")
-            if stored.get(position) != sha256:
-                key = layout.chunk_key(job.id, position, attempt.lease.task.epoch)
-                storage.put(key, data)
+        batches = chunk_store.batches(_pieces(attempt, source, genome), job.chunk_bytes)
+        position = 0
+        for key, sha256 in ordered_map(store, enumerate(batches), _WRITERS):
+            if key:
                 attempt.record(commits.add_chunk, position, key, sha256, source.size)
             position += 1
     attempt.record(commits.finish_plan, position, _digest(source), _digest(genome) if genome else None)
+
+
+def _pieces(attempt: Attempt, source: Source, genome: Source | None) -> Iterator[bytes]:
+    job, limit = attempt.job, attempt.service.settings.max_input_bytes
+    size, spliced = min(CHUNK_BYTES, job.chunk_bytes // _MIN_PIECES), 0
+    for chunk in read_chunks(
+        source, Options.from_json(job.options), genome, size, lambda *_: attempt.pause()
+    ):
+        piece = chunk.to_bytes()
+        # One short line of an annotation can splice to megabases.
+        if genome and (spliced := spliced + len(piece)) > limit:
+            raise InputError(f"{source.name}: larger than the limit of {limit:,} bytes when spliced")
+        yield piece
 
 
 @dataclass(frozen=True)

@@ -109,6 +109,7 @@ class Runner:
         except Outage as error:
             _log.warning("task put back: %s", error, extra=lease.log_fields)
             attempt.record(leases.release, _OUTAGE_PAUSE_SECONDS)
+            time.sleep(_OUTAGE_PAUSE_SECONDS)  # The next task would most likely fare no better.
         except (InputError, UsageError) as error:
             attempt.record(leases.fail_job, "bad_input", str(error))
         except SourceChanged as error:

@@ -113,9 +113,8 @@ class Client:
         while not all(job.finished for job in jobs):
             waited = time.monotonic() - start
             if timeout is not None and waited > timeout:
-                raise TimeoutError(
-                    f"not finished after {timeout} s: {[job for job in jobs if not job.finished]}"
-                )
+                unfinished = ", ".join(job.id for job in jobs if not job.finished)
+                raise TimeoutError(f"not finished after {timeout} s: {unfinished}")
             time.sleep(min(max(waited / 10, _POLL_SECONDS[0]), _POLL_SECONDS[1]))
             jobs = self._refreshed(jobs)
             progress(jobs)

@@ -1,5 +1,6 @@
 """HTTP with the service: where it is, its errors, and patience while it is away."""
 
+import logging
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -17,6 +18,8 @@ _Result = TypeVar("_Result")
 
 _PASSING_STATUSES = (500, 502, 503, 504)
 _MAX_PAUSE_SECONDS = 2
+
+_log = logging.getLogger(__name__)
 
 
 class ServiceError(LncsiftError):
@@ -76,6 +79,8 @@ class Connection:
             if time.monotonic() >= deadline:
                 raise failure
             time.sleep(max(pause, failure.retry_after))
+            if pause < _MAX_PAUSE_SECONDS <= 2 * pause:  # Once, and not for a passing hiccup.
+                _log.warning("Waiting for the service: %s", failure)
             pause = min(2 * pause, _MAX_PAUSE_SECONDS)
 
 

@@ -31,6 +31,8 @@ def upload(connection: Connection, path: Path, progress: Progress) -> str:
             Upload, "POST", "/v1/uploads", json={"name": name, "bytes": before.st_size}
         )
 
+        sent = {part.number: 0 for part in plan.parts}
+
         def blocks(part: UploadPart) -> Iterator[bytes]:
             end = part.offset + part.bytes
             for start in range(part.offset, end, _BLOCK):
@@ -39,8 +41,10 @@ def upload(connection: Connection, path: Path, progress: Progress) -> str:
                 if (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
                     raise InputError(f"{path} changed while it was being uploaded")
                 yield block
+                sent[part.number] = start + len(block) - part.offset
+                progress(sum(sent.values()), plan.bytes)
 
-        def send(number: int) -> int:
+        def send(number: int) -> None:
             def put(part: UploadPart) -> None:
                 checked(
                     connection.http.put(
@@ -54,10 +58,8 @@ def upload(connection: Connection, path: Path, progress: Progress) -> str:
                 _raise_unless_expired(error)
                 plan.parts = connection.document(Upload, "GET", f"/v1/uploads/{plan.id}").parts
                 connection.persist(lambda: put(plan.parts[number]))
-            return plan.parts[number].offset + plan.parts[number].bytes
 
-        for done in ordered_map(send, range(len(plan.parts)), _THREADS):
-            progress(done, plan.bytes)
+        list(ordered_map(send, range(len(plan.parts)), _THREADS))
     return plan.id
 
 

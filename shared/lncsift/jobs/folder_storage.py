@@ -1,5 +1,6 @@
 """Storage in a folder, for embedded mode or a shared file system."""
 
+import errno
 import os
 import shutil
 from collections.abc import Callable, Sequence
@@ -11,6 +12,8 @@ from lncsift.files import atomic_write
 from lncsift.jobs.errors import ObjectGone, Outage
 
 _BLOCK = 4 << 20
+# The embedded database shares this disk, and must still be able to record that a job failed.
+RESERVED_BYTES = 32 << 20
 
 
 class FolderStorage:
@@ -26,10 +29,12 @@ class FolderStorage:
             raise Outage("storage", f"{self.root} is not writable")
 
     def put(self, key: str, data: bytes) -> None:
+        self._require_room(len(data))
         with atomic_write(self._new_path(key)) as stream:
             stream.write(data)
 
     def put_file(self, key: str, path: Path, progress: Callable[[], None]) -> None:
+        self._require_room(path.stat().st_size)
         with path.open("rb") as source, atomic_write(self._new_path(key)) as stream:
             while block := source.read(_BLOCK):
                 stream.write(block)
@@ -67,8 +72,9 @@ class FolderStorage:
     def download_url(self, key: str, seconds: int) -> None:
         return None
 
-    def begin_upload(self, key: str) -> str:
+    def begin_upload(self, key: str, size: int) -> str:
         """Parts go straight to their places in one file, so that finishing copies nothing."""
+        self._require_room(size)
         token = f"{key}.parts"
         self._new_path(f"{token}/data").touch()
         return token
@@ -77,6 +83,7 @@ class FolderStorage:
         return None
 
     def put_part(self, key: str, token: str, number: int, offset: int, data: BinaryIO) -> None:
+        self._require_room(os.fstat(data.fileno()).st_size)
         receipt = self.root / token / str(number)
         try:
             receipt.unlink(missing_ok=True)
@@ -98,6 +105,10 @@ class FolderStorage:
 
     def discard_upload(self, key: str, token: str) -> None:
         self.delete([*self.keys(token), key])
+
+    def _require_room(self, size: int) -> None:
+        if shutil.disk_usage(self.root).free < size + RESERVED_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.root))
 
     def _new_path(self, key: str) -> Path:
         path = self.root / key

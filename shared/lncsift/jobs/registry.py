@@ -14,7 +14,7 @@ from lncsift.jobs.keys import OWNER
 from lncsift.jobs.layout import model_key
 from lncsift.jobs.service import Service
 from lncsift.jobs.tables import ModelRow
-from lncsift.models.bundle import Bundle, list_models, read_bundle
+from lncsift.models.bundle import Bundle, find_bundle, list_models, read_bundle
 from lncsift.options import DEFAULT_MODEL
 
 
@@ -44,7 +44,7 @@ def pin_model(service: Service, name: str) -> ModelInfo:
     if name not in models:
         raise Refusal(f"this service has no model {name!r}. Choose {', '.join(models)}")
     if name in _shipped():
-        _store_shipped(service, name)
+        return models[name].model_copy(update={"digest": _stored_shipped(service, name)})
     return models[name]
 
 
@@ -71,7 +71,7 @@ def register_model(service: Service, bundle: Bundle, name: str, *, replace: bool
 
 def fetch_bundle(service: Service, digest: str, folder: Path) -> Bundle:
     """The bundle with this digest: a shipped one, or else the stored one, unpacked under `folder`."""
-    for bundle in _shipped().values():
+    for bundle in list_models():  # Read afresh, since an upgrade may have replaced them under this process.
         if bundle.digest == digest:
             return bundle
     try:
@@ -86,9 +86,11 @@ def fetch_bundle(service: Service, digest: str, folder: Path) -> Bundle:
 
 
 @cache
-def _store_shipped(service: Service, name: str) -> None:
+def _stored_shipped(service: Service, name: str) -> str:
     """Workers of another release may ship other weights, and must still run what the job pinned."""
-    _store(service, _shipped()[name])
+    bundle = find_bundle(name)
+    _store(service, bundle)
+    return bundle.digest
 
 
 def _store(service: Service, bundle: Bundle) -> None:

@@ -71,7 +71,7 @@ class S3Storage:
         disposition = f'attachment; filename="{PurePosixPath(key).name}"'
         return self._sign("get_object", key, seconds, ResponseContentDisposition=disposition)
 
-    def begin_upload(self, key: str) -> str:
+    def begin_upload(self, key: str, size: int) -> str:
         with s3.translated_errors():
             return self._client.create_multipart_upload(**self._object(key))["UploadId"]
 

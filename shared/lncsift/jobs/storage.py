@@ -39,7 +39,7 @@ class Storage(Protocol):
     def download_url(self, key: str, seconds: int) -> str | None:
         """An address that bypasses the API, if there can be one."""
 
-    def begin_upload(self, key: str) -> str:
+    def begin_upload(self, key: str, size: int) -> str:
         """Start an upload in parts, and return the token that names it."""
 
     def part_url(self, key: str, token: str, number: int, size: int, seconds: int) -> str | None: ...

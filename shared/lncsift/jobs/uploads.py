@@ -43,7 +43,7 @@ def begin_upload(service: Service, key: KeyRow, request: UploadRequest) -> Uploa
         name=request.name,
         bytes=request.bytes,
         part_bytes=max(PART_BYTES, -(-request.bytes // MAX_PARTS)),
-        storage_token=service.storage.begin_upload(upload_key(upload_id)),
+        storage_token=service.storage.begin_upload(upload_key(upload_id), request.bytes),
         version=None,
         expires_at=expiry(service),
     )

@@ -46,7 +46,7 @@ def up_to(transcripts: Iterable[str], nucleotides: int) -> Iterator[str]:
 
 
 def benchmark_input(corpus: Path, nucleotides: int, folder: Path) -> Path:
-    """Human and mouse test transcripts, shuffled and repeated under new ids. Made once per size and folder."""
+    """Human and mouse test transcripts, shuffled and repeated under new ids. Made once for each size."""
     path = folder / f"transcripts-{nucleotides}.fa"
     return path if path.exists() else write_fasta(path, up_to(shuffled_forever(corpus), nucleotides))
 

@@ -1,0 +1,135 @@
+"""What one chunk costs each part of the service, and what follows for 100 and 1,000 worker processes."""
+
+import json
+import re
+import time
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from lncsift.client import Job
+from lncsift.jobs import commits, leases
+from lncsift.jobs.service import Service
+from lncsift.jobs.settings import Settings
+from lncsift.jobs.tables import CLASSIFY, CPU
+from scripts.cluster import Cluster
+from scripts.servers import Process
+
+FLEETS = (100, 1000)
+_EMPTY_CHUNKS = 500
+
+
+@dataclass(frozen=True)
+class JobCosts:
+    """For one chunk of a large job."""
+
+    megabytes: float
+    stage_seconds: dict[str, float]
+    cpu_seconds: dict[str, float]
+
+
+@dataclass(frozen=True)
+class DatabaseCosts:
+    """For one chunk, in seconds."""
+
+    cpu: float
+    job_locked: float
+
+
+def _parts(cluster: Cluster) -> dict[str, list[psutil.Process]]:
+    servers = cluster.servers
+    roots: dict[str, list[Process]] = {
+        "workers": cluster.workers,
+        "API": [cluster.api],
+        "Postgres": [servers.postgres],
+        "Redis": [servers.redis],
+        "S3": [servers.s3],
+    }
+    parents = {
+        name: [psutil.Process(each.popen.pid) for each in group if each.running]
+        for name, group in roots.items()
+    }
+    return {
+        name: [*group, *(child for each in group for child in each.children())]
+        for name, group in parents.items()
+    }
+
+
+def cpu_seconds(cluster: Cluster) -> dict[str, float]:
+    return {name: sum(sum(each.cpu_times()[:4]) for each in group) for name, group in _parts(cluster).items()}
+
+
+def peak_megabytes(cluster: Cluster) -> dict[str, float]:
+    """The largest resident set that any living process of each part has had."""
+
+    def peak(process: psutil.Process) -> float:
+        return (
+            int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0])
+            * 1024
+            / 1e6
+        )
+
+    return {name: max(map(peak, group)) for name, group in _parts(cluster).items()}
+
+
+def job_costs(cluster: Cluster, job: Job, cpu_before: dict[str, float]) -> JobCosts:
+    time.sleep(0.5)  # For the last line of the log.
+    chunks, stages = job.counts.chunks, Counter[str]()
+    for worker in cluster.workers:
+        for entry in (json.loads(line) for line in worker.output().splitlines() if job.id in line):
+            stages[entry.get("stage", "")] += entry.get("seconds", 0)
+    return JobCosts(
+        job.input.bytes / chunks / 1e6,
+        {stage: stages[stage] / chunks for stage in ("plan", "classify", "assemble")},
+        {name: (seconds - cpu_before[name]) / chunks for name, seconds in cpu_seconds(cluster).items()},
+    )
+
+
+def database_costs(cluster: Cluster) -> DatabaseCosts:
+    """Add, claim and commit empty chunks of the one queued job. No worker may be running."""
+    urls = {
+        name: cluster.environment[f"LNCSIFT_{name.upper()}"]
+        for name in ("database_url", "broker_url", "storage_url")
+    }
+    service = Service(Settings.model_validate(urls))
+    plan = leases.claim(service, [CPU], "benchmark")
+    assert plan
+    outcome = commits.ChunkOutcome("key", "sha256", "onnx", "cpu", 0, {})
+    before, locked = cpu_seconds(cluster)["Postgres"], 0.0
+    for position in range(_EMPTY_CHUNKS):
+        start = time.perf_counter()
+        commits.add_chunk(service, plan, position, "key", "sha256", 0)
+        locked += time.perf_counter() - start
+    while lease := leases.claim(service, [CLASSIFY], "benchmark"):
+        start = time.perf_counter()
+        commits.finish_chunk(service, lease, outcome, 1, 1)
+        locked += time.perf_counter() - start
+    return DatabaseCosts((cpu_seconds(cluster)["Postgres"] - before) / _EMPTY_CHUNKS, locked / _EMPTY_CHUNKS)
+
+
+def print_limits(job: JobCosts, database: DatabaseCosts) -> None:
+    stages, cpu = job.stage_seconds, job.cpu_seconds
+    print(f"One chunk of {job.megabytes:.1f} MB costs")
+    for stage, seconds in stages.items():
+        print(f"  {f'{stage}, in a worker process':<50} {seconds * 1e3:.1f} ms")
+    for name, seconds in (("Postgres", database.cpu), ("Redis", cpu["Redis"]), ("S3", cpu["S3"])):
+        print(f"  {f'{name}, CPU':<50} {seconds * 1e3:.1f} ms")
+    print(f"  {'its job, locked for at most':<50} {database.job_locked * 1e3:.1f} ms")
+
+    print("One job keeps this many classifying processes busy")
+    print(f"  {'as its one planner feeds them':<50} {stages['classify'] / stages['plan']:.1f}")
+    print(f"  {'as its lock lets them commit':<50} {stages['classify'] / database.job_locked:.0f}")
+
+    per_chunk = {
+        "chunks a second": 1,
+        "large jobs at once, to keep them busy": stages["plan"],
+        "S3 traffic, GB/s": 3 * job.megabytes / 1e3,  # The input is read, and each chunk written and read.
+        "S3 server cores": cpu["S3"],
+        "Postgres cores": database.cpu,
+        "Redis cores": cpu["Redis"],
+    }
+    print(f"{'Worker processes, all busy':<52}" + "".join(f"{fleet:>10,}" for fleet in FLEETS))
+    for name, cost in per_chunk.items():
+        print(f"  {name:<50}" + "".join(f"{fleet / sum(stages.values()) * cost:>10,.1f}" for fleet in FLEETS))

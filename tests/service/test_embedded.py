@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sqlite3
 import stat
@@ -179,11 +180,15 @@ def test_a_frozen_pool_process_loses_its_task_and_changes_nothing(serve, home, m
 
 
 def test_ctrl_c_stops_it_cleanly_in_mid_job(serve, many, tmp_path):
+    # A replacement process is started by another thread than the first ones are, and must stop as well.
+    ready = serve.output().count("process ready")
+    pool_processes(serve)[0].kill()
+    eventually(lambda: serve.output().count("process ready") > ready)
     with Client() as client:
-        job = client.submit(many)
+        earlier, job = serve.output(), client.submit(many)
         serve.signal_group(signal.SIGINT)
         assert serve.popen.wait(PATIENCE) == 0
-        assert "Traceback" not in serve.output() and "did not stop in time" not in serve.output()
+        assert not re.search("Traceback|SIGKILL|did not stop in time", serve.output().removeprefix(earlier))
         assert "lncsift serve" in lncsift("jobs", status=1).stderr
 
         serve.start().wait_ready()

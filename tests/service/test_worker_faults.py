@@ -47,7 +47,11 @@ def test_a_killed_worker_costs_only_the_task_in_its_hands(rig, stage):
         for path in map(Path, map(os.readlink, Path(f"/proc/{pid}/fd").iterdir()))
         if path.parent == Path(gettempdir())
     ]
+    # The plan writes a few chunks ahead of those that it has recorded.
+    if stage == "plan":
+        eventually(lambda: rig.client.job(job.id).counts.chunks >= 2)
     worker.kill()
+    recorded = rig.client.job(job.id).counts.chunks
     worker.start()
 
     outcome = rig.finish(job, redone=stage == "classify")
@@ -56,7 +60,8 @@ def test_a_killed_worker_costs_only_the_task_in_its_hands(rig, stage):
     written = [
         int(put[1]) for line in rig.proxy.requests if (put := re.match(r"PUT .*/(\d+)\.\d\.chunk", line))
     ]
-    assert [written.count(position) for position in range(6)] == [1] * 5 + [2 if stage == "plan" else 1]
+    assert [written.count(position) for position in range(recorded)] == [1] * recorded
+    assert written.count(5) == (2 if stage == "plan" else 1)
     assert rig.cluster.metrics()["lncsift_lease_expiries_total"] == expiries + 1
     location = rig.client.results(job.id).location.removeprefix("s3://lncsift/")
     eventually(lambda: all(key.startswith(location) for key in stored(rig, job)))

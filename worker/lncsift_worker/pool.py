@@ -4,10 +4,14 @@ import json
 import logging
 import os
 import tempfile
+import threading
+import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from billiard.util import set_pdeathsig
 from celery import shared_task, signals
 
 from lncsift.allocator import keep_freed_memory
@@ -24,6 +28,7 @@ CHOICES_VARIABLE = "_LNCSIFT_WORKER"
 """How the main process tells the processes that it spawns what kind of worker they belong to."""
 # Far below the time after which Redis delivers an unacknowledged message again.
 _SHIFT_SECONDS = 300
+_PARENT_POLL_SECONDS = 0.2
 
 _log = logging.getLogger(__name__)
 
@@ -59,6 +64,24 @@ def _set_up_logging(**_: object) -> None:
 
 @signals.worker_process_init.connect
 def _start_process(**_: object) -> None:
+    _end_with_parent()
     keep_freed_memory()
     _runner().warm_up()
     _log.info("process ready")
+
+
+def _end_with_parent() -> None:
+    """Celery has Linux kill this process when the *thread* that started it ends.
+
+    In embedded mode, a replacement's thread ends as shutdown begins, before any task is released.
+    """
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_PARENT_POLL_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, name="parent", daemon=True).start()
+    with suppress(OSError):  # Not Linux.
+        set_pdeathsig(0)

@@ -35,7 +35,7 @@ WriteOption = Annotated[
         "--write",
         metavar="LIST",
         show_default=False,
-        help="Further files: any of fasta,peptides,annotation,parquet.",
+        help="Further files, with commas between: fasta, peptides, annotation, parquet.",
     ),
 ]
 RuntimeOption = Annotated[

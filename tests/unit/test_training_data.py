@@ -106,13 +106,15 @@ def test_a_large_class_is_sampled_evenly_in_bounded_memory(tmp_path, monkeypatch
     monkeypatch.setattr(dataset, *cap)
     coding, few = write_pair(tmp_path, "few", 20)
     read(coding, few)  # Loads the kernels, which is not what is measured.
-    large = write_fasta(tmp_path / "large.fa", many)
-    tracemalloc.start()
-    found = read(coding, large)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    half, large = write_fasta(tmp_path / "half.fa", many[:6000]), write_fasta(tmp_path / "large.fa", many)
+    peaks = []
+    for path in (half, large):
+        tracemalloc.start()
+        found = read(coding, path)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
 
-    assert peak < 0.6 * large.stat().st_size
+    assert peaks[1] - peaks[0] < 0.1 * half.stat().st_size
     assert checks.class_sizes(found.train) == {"coding": 20, "lncRNA": 200}
     assert "Left out 11,800: lncRNA training records, at random" in caplog.text
     sample = set(texts(found.train))

@@ -25,7 +25,7 @@ from benchmarks.inputs import (
     write_fasta,
 )
 from benchmarks.measure import Cost, measure
-from benchmarks.peers import Cpat, cpc2_command, cpc2_p_lncrna, train_cpat
+from benchmarks.peers import CPAT_CUTOFF, Cpat, cpc2_command, cpc2_p_lncrna, published_cpat
 from lncsift.files import atomic_write
 from lncsift.models.model import load_model
 from lncsift.sequences.batch import Batch
@@ -64,7 +64,7 @@ def accuracies(corpus: Path, cpat: Cpat) -> dict[str, float]:
     calls = {
         "lncsift": load_model().p_lncrna(Batch.from_strings(every)) >= 0.5,
         "CPC2": cpc2_p_lncrna(every) >= 0.5,
-        "CPAT": cpat.p_lncrna(every) >= cpat.cutoff,
+        "CPAT": cpat.p_lncrna(every) >= CPAT_CUTOFF,
     }
     return {
         tool: float(50 * (np.mean(~is_lncrna[: len(coding)]) + np.mean(is_lncrna[len(coding) :])))
@@ -123,7 +123,7 @@ def main() -> None:
     corpus, work = given.corpus, given.work
     full, awkward = benchmark_input(corpus, NUCLEOTIDES, work), awkward_inputs(corpus, work)
     hundred = write_fasta(work / "hundred.fa", islice(shuffled_forever(corpus), 100))
-    cpat = train_cpat(corpus / "human", work / "cpat-human")
+    cpat = published_cpat(work / "cpat-model")
     accuracy = accuracies(corpus, cpat)
     measure([*PREDICT, hundred])  # Compiles, if this is the first run.
 

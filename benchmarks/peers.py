@@ -1,11 +1,9 @@
-"""Run CPC2 and CPAT, found on PATH, as their users do. CPAT also needs `Rscript`.
-
-CPAT's package carries no model, so one is trained here with CPAT's own tools.
-"""
+"""Run CPC2 and CPAT, found on PATH, as their users do. CPAT also needs `Rscript`."""
 
 import csv
-import random
 import subprocess
+import sys
+import tarfile
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,13 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.inputs import count_nucleotides, sequences, write_fasta
+from benchmarks.inputs import count_nucleotides, write_fasta
 from benchmarks.measure import measure
 from lncsift.arrays import Floats
-from lncsift.features.hexamers import longest_orfs
-from lncsift.sequences.batch import Batch
+from lncsift.files import atomic_write
 
-CPAT_TRAINING_PER_CLASS = 5000
+CPAT_VERSION = "3.0.5"
+CPAT_HEXAMERS, CPAT_MODEL = "Human_Hexamer.tsv", "Human_logitModel.RData"
+CPAT_CUTOFF = 1 - 0.364
+"""The `p_lncrna` from which the human model calls lncRNA, by its authors' cut-off."""
 
 
 def cpc2_command(fasta: Path, folder: Path) -> list[str | Path]:
@@ -43,13 +43,8 @@ def cpc2_p_lncrna(transcripts: Sequence[str]) -> Floats:
 class Cpat:
     folder: Path
 
-    @property
-    def cutoff(self) -> float:
-        """The `p_lncrna` from which a transcript is called lncRNA."""
-        return float((self.folder / "cutoff").read_text())
-
     def command(self, fasta: Path, folder: Path) -> list[str | Path]:
-        model = ["-x", str(self.folder / "hexamers.tsv"), "-d", str(self.folder / "model.logit.RData")]
+        model = ["-x", str(self.folder / CPAT_HEXAMERS), "-d", str(self.folder / CPAT_MODEL)]
         out = folder.resolve() / "cpat"
         return ["cpat", *model, "-g", fasta.resolve(), "-o", out, "--log-file", out.with_suffix(".log")]
 
@@ -61,37 +56,18 @@ class Cpat:
             return _p_lncrna(folder / "cpat.ORF_prob.best.tsv", "seq_ID", "Coding_prob", len(transcripts))
 
 
-def train_cpat(labelled_set: Path, folder: Path) -> Cpat:
-    """Fit CPAT on a set's `train` files, and choose its cut-off on `valid`. Done once per folder."""
-    cpat = Cpat(folder.resolve())
-    if (folder / "cutoff").exists():
-        return cpat
-    coding, lncrna = (_sample(labelled_set / f"train.{kind}.fa.xz") for kind in ("coding", "lncrna"))
-    bounds = zip(coding, *longest_orfs(Batch.from_strings(coding)), strict=True)
-    write_fasta(folder / "cds.fa", (transcript[start:end] for transcript, start, end in bounds if end))
-    write_fasta(folder / "coding.fa", coding)
-    write_fasta(folder / "lncrna.fa", lncrna)
-    with (folder / "hexamers.tsv").open("w") as table:
-        subprocess.run(
-            ["make_hexamer_tab", "-c", "cds.fa", "-n", "lncrna.fa"], cwd=folder, stdout=table, check=True
-        )
-    measure(
-        ["make_logitModel", "-x", "hexamers.tsv", "-c", "coding.fa", "-n", "lncrna.fa", "-o", "model"],
-        cwd=folder,
-    )
-    on_coding, on_lncrna = (
-        cpat.p_lncrna(sequences(labelled_set / f"valid.{kind}.fa.xz")) for kind in ("coding", "lncrna")
-    )
-    cutoff = max(
-        np.arange(1, 100) / 100, key=lambda cut: np.mean(on_coding < cut) + np.mean(on_lncrna >= cut)
-    )
-    (folder / "cutoff").write_text(str(cutoff))
-    return cpat
-
-
-def _sample(path: Path) -> list[str]:
-    transcripts = sequences(path)
-    return random.Random(0).sample(transcripts, min(len(transcripts), CPAT_TRAINING_PER_CLASS))
+def published_cpat(folder: Path) -> Cpat:
+    """CPAT with its published human model, which only its source package carries. Fetched once per folder."""
+    if not (folder / CPAT_MODEL).exists():
+        download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-binary", "cpat"]
+        subprocess.run([*download, "--dest", str(folder), f"cpat=={CPAT_VERSION}"], check=True)
+        with tarfile.open(next(folder.glob("*.tar.gz"))) as package:
+            for name in (CPAT_HEXAMERS, CPAT_MODEL):
+                member = package.extractfile(f"{package.getnames()[0]}/models/{name}")
+                assert member, f"{name} is no file"
+                with atomic_write(folder / name) as stream:
+                    stream.write(member.read())
+    return Cpat(folder.resolve())
 
 
 def _p_lncrna(table: Path, id_column: str, coding_column: str, count: int) -> Floats:

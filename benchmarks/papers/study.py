@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.peers import cpc2_p_lncrna, train_cpat
+from benchmarks.peers import CPAT_CUTOFF, cpc2_p_lncrna, published_cpat
 from lncsift.arrays import Floats
 from lncsift.features.hexamers import learn_hexamers
 from lncsift.features.tails import without_tails
@@ -72,15 +72,15 @@ class Study:
         )
 
     def peers(self, name: str) -> Scores:
-        """CPC2's and CPAT's scores on a set's test files. CPAT's model is trained on `human`."""
+        """CPC2's and CPAT's scores on a set's test files. CPAT uses its published human model."""
 
         def work_out() -> Scores:
             batch = self._as_given(name, "test").transcripts
             transcripts = [batch.sequence(row) for row in range(len(batch))]
-            cpat = train_cpat(self.corpus / "human", self.folder / "cpat-human")
+            cpat = published_cpat(self.folder / "cpat-model")
             return {
                 "CPC2": cpc2_p_lncrna(transcripts) - 0.5,
-                "CPAT": cpat.p_lncrna(transcripts) - cpat.cutoff,
+                "CPAT": cpat.p_lncrna(transcripts) - CPAT_CUTOFF,
             }
 
         return self.kept(f"{name}-peers", work_out)

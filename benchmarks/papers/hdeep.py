@@ -105,10 +105,10 @@ class Split:
 def tables(study: Study) -> Iterator[str]:
     maize, arabidopsis = _split(study, MAIZE), _split(study, ARABIDOPSIS)
     yield from _cross_validation(maize)
-    authors = arabidopsis.networks("authors", AUTHORS_TRAINING)
-    scores = arabidopsis.variants() | {
-        f"{name}, authors' training": authors[name] for name in ("LSTM", "CNN", "L")
-    }
+    scores = arabidopsis.variants()
+    for training, settings in (("authors", AUTHORS_TRAINING), ("full", DEFAULTS)):
+        networks = arabidopsis.networks(training, settings)
+        scores |= {f"{name}, schedule `{training}`": networks[name] for name in ("LSTM", "CNN", "L")}
     yield _compared(f"Figures 1 and 2 on {ARABIDOPSIS}", arabidopsis.test, scores)
 
     rows = []

@@ -14,7 +14,7 @@ from scripts.servers import inherited_environment
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "transcripts.fa"
 SHOWN_ROWS = 12
-SHOWN_COLUMNS = 8
+SHOWN_COLUMNS = 6
 
 
 def main() -> None:

@@ -180,11 +180,14 @@ def test_a_frozen_pool_process_loses_its_task_and_changes_nothing(serve, home, m
 
 
 def test_ctrl_c_stops_it_cleanly_in_mid_job(serve, many, tmp_path):
-    # A replacement process is started by another thread than the first ones are, and must stop as well.
+    # Replacements are started by another thread than the first processes are, and must stop as well.
+    eventually(lambda: serve.output().count("process ready") >= 2)
     ready = serve.output().count("process ready")
-    pool_processes(serve)[0].kill()
-    eventually(lambda: serve.output().count("process ready") > ready)
+    for idle in pool_processes(serve):
+        idle.kill()
+    eventually(lambda: serve.output().count("process ready") >= ready + 2)
     with Client() as client:
+        succeeded(client, client.submit(EXAMPLE), tmp_path / "first")
         earlier, job = serve.output(), client.submit(many)
         serve.signal_group(signal.SIGINT)
         assert serve.popen.wait(PATIENCE) == 0

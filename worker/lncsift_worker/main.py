@@ -122,6 +122,9 @@ def _configure(service: Service, choices: WorkerChoices, stop_file: str) -> Cele
     if service.settings.embedded:
         # This transport acknowledges only between polls, and there is no other worker to be fair to.
         app.conf.worker_prefetch_multiplier = 0
+        # Waiting for a free process would keep this thread from seeing Ctrl-C.
+        app.conf.worker_pool_putlocks = False
+        app.conf.worker_pool = "lncsift_worker.embedded_pool:TaskPool"
         embedded_transport.Transport.polling_interval = _EMBEDDED_POLL_SECONDS
     app.set_current()
     return app

@@ -37,6 +37,11 @@ def _choices() -> Any:
     return json.loads(os.environ[CHOICES_VARIABLE])
 
 
+def stop_file() -> Path:
+    """Appears in the main process's scratch folder when the worker is asked to stop."""
+    return Path(_choices()["stop_file"])
+
+
 @cache
 def _runner() -> "Runner":
     from lncsift_worker.runner import Runner
@@ -44,7 +49,7 @@ def _runner() -> "Runner":
     choices = _choices()
     folder = scratch.claim_folder()
     tempfile.tempdir = str(folder)
-    stopping = Path(choices["stop_file"]).exists
+    stopping = stop_file().exists
     return Runner(
         Service(read_settings()), choices["queues"], choices["runtime"], choices["device"], folder, stopping
     )

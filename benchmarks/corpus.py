@@ -1,5 +1,6 @@
 """The corpus's labelled sets, and what the peers score on them."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from benchmarks.inputs import sequences
@@ -40,8 +41,10 @@ def labelled_set(corpus: Path, name: str, split: str) -> tuple[list[str], list[s
     )
 
 
+def markdown_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (heading, ["---"] * len(heading), *rows))
+
+
 def print_table(heading: list[str], rows: list[list[str]]) -> None:
     """As Markdown, ready for the docs."""
-    for row in (heading, ["---"] * len(heading), *rows):
-        print("| " + " | ".join(row) + " |")
-    print(flush=True)
+    print(markdown_table(heading, rows), end="\n\n", flush=True)

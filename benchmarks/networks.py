@@ -16,6 +16,7 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
+from benchmarks.corpus import print_table
 from benchmarks.inputs import shuffled_forever, up_to
 from lncsift.features.tails import without_tails
 from lncsift.models.bundle import Bundle
@@ -86,11 +87,12 @@ def main() -> None:
         "`hdeep`, LSTM alone": (lambda: network_logits(batch, hdeep, "lstm"), lstm),
         "`hdeep`, CNN alone": (lambda: network_logits(batch, hdeep, "cnn"), cnn.sum()),
     }
-    print("| Model | Mnt/s | Transcripts/s | GFLOPS | Share of peak |\n|---|---|---|---|---|")
+    rows = []
     for name, (score, work) in cases.items():
         seconds = least_seconds(score, 5)
-        rates = f"{batch.lengths.sum() / seconds / 1e6:.1f} | {len(batch) / seconds:,.0f}"
-        print(f"| {name} | {rates} | {2 * work / seconds / 1e9:.0f} | {work / seconds / peak:.0%} |")
+        rates = f"{batch.lengths.sum() / seconds / 1e6:.1f}", f"{len(batch) / seconds:,.0f}"
+        rows.append([name, *rates, f"{2 * work / seconds / 1e9:.0f}", f"{work / seconds / peak:.0%}"])
+    print_table(["Model", "Mnt/s", "Transcripts/s", "GFLOPS", "Share of peak"], rows)
 
 
 if __name__ == "__main__":

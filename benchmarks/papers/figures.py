@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy import stats
 
+from benchmarks.corpus import markdown_table
 from benchmarks.papers.study import SEED
 from lncsift.arrays import Floats, Ints
 from lncsift.training.metrics import auc, bootstrap, mcnemar
@@ -77,5 +78,4 @@ def least_significant_difference(folds: Mapping[str, Sequence[float]]) -> dict[t
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = ("| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows))
-    return "\n".join([f"### {title}", "", *lines])
+    return f"### {title}\n\n{markdown_table(header, rows)}"

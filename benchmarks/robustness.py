@@ -1,4 +1,4 @@
-"""How calls hold up under tails, reversal, indels and trimming, and on random sequence.
+"""How calls hold up under tails, indels and trimming, and on random sequence.
 
 python -m benchmarks.robustness --corpus DIR [--split valid] [--model NAME|DIR]
 """
@@ -14,8 +14,6 @@ from benchmarks.inputs import write_fasta
 from lncsift import Prediction, predict
 from lncsift.models.model import Model, load_model
 from lncsift.options import DEFAULT_MODEL, Strand
-
-_COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
 def calls(model: Model, transcripts: Iterable[str], strand: Strand = "unknown") -> list[Prediction]:
@@ -41,7 +39,6 @@ def robustness(model: Model, coding: list[str], lncrna: list[str]) -> dict[str, 
     every = coding + lncrna
     before = calls(model, every)
     called = [(each, call) for each, call in zip(coding, before, strict=False) if call.label == "coding"]
-    flipped = [each.translate(_COMPLEMENT)[::-1] for each, call in called if call.confident]
 
     def changes(transcripts: Iterable[str]) -> list[tuple[str, str]]:
         return [(old.label, new.label) for old, new in zip(before, calls(model, transcripts), strict=True)]
@@ -57,15 +54,6 @@ def robustness(model: Model, coding: list[str], lncrna: list[str]) -> dict[str, 
         ),
         "Coding calls kept with one indel per 1,000 nt": percent(
             call.label == "coding" for call in calls(model, (with_indels(each, draw) for each, _ in called))
-        ),
-        "Reversed confident mRNAs called `lncRNA`": percent(
-            call.label == "lncRNA" for call in calls(model, flipped)
-        ),
-        "The same, called `coding` on `-` with `--strand both`": percent(
-            (call.label, call.strand) == ("coding", "-") for call in calls(model, flipped, "both")
-        ),
-        "lncRNAs called `reverse_coding`": percent(
-            call.label == "reverse_coding" for call in before[len(coding) :]
         ),
     }
     for gc in (35, 50, 65):

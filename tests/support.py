@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "transcripts.fa"
+RELEASED = ROOT / "tests" / "released" / "0.1.0"
 DATA = Path(os.environ.get("LNCSIFT_DATA", ROOT.parent / "shared" / "data"))
 LNCSIFT = [sys.executable, "-m", "lncsift_cli"]
 

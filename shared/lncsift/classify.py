@@ -5,15 +5,17 @@ Each record is judged alone, so no call depends on how the input was cut into ch
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import get_args
 
 import numpy as np
 
 from lncsift.arrays import Bools, Bytes, Floats, Ints
 from lncsift.features.orfs import find_orfs
-from lncsift.features.tails import body_bounds
+from lncsift.features.tails import MIN_RUN, body_bounds
 from lncsift.models.model import Model
-from lncsift.options import Options
+from lncsift.options import Options, Strand
 from lncsift.sequences.fasta import Problem, Records
+from lncsift.strands import Scores, settle, worth_reversing
 
 MIN_LNCRNA_LENGTH = 200
 LABELS = ("coding", "lncRNA", "short_noncoding", "reverse_coding", "invalid")
@@ -41,38 +43,53 @@ class Calls:
     """1-based and inclusive, on the sequence as given. 0 where there is no ORF."""
     orf_ends: Ints
     orf_types: Bytes
+    rivals: Bytes
+    unstranded: Bools
+    """The valid records that `--strand` applies to."""
+    labels_if: dict[Strand, Bytes]
+    """What each `--strand` would give, as far as the strands that were read can tell."""
 
 
 def classify(records: Records, model: Model, options: Options, stranded: Bools | None = None) -> Calls:
-    """Call every record. Those marked in `stranded` are read forward only, whatever `options.strand` says."""
-    sequences, bounds = records.sequences, model.bundle.calibration
-    valid = records.problems == Problem.NONE
-    rows = np.flatnonzero(valid)
+    """Call every record. For an annotation, those marked in `stranded` are read forward only."""
+    sequences, valid = records.sequences, records.problems == Problem.NONE
+    unstranded = valid if stranded is None else valid & ~stranded
     body_starts, body_ends = body_bounds(sequences)
+    rows = np.flatnonzero(valid)
     bodies = sequences.windows(rows, body_starts[rows], body_ends[rows])
-    p_lncrna = np.full(len(records), np.nan, np.float32)
-    p_lncrna[rows] = model.calibrated(model.logits(bodies, options.hybrid))
 
-    reverse = np.zeros(len(records), np.bool_)
-    if options.strand != "forward":
-        # Unless both strands are asked for, the reverse one cannot change a coding call.
-        in_doubt = valid if options.strand == "both" else p_lncrna >= 0.5
-        if stranded is not None:
-            in_doubt = in_doubt & ~stranded
-        flipped = bodies.take(np.flatnonzero(in_doubt[rows]), reverse=True)
-        p_reverse = np.full(len(records), np.nan, np.float32)
-        p_reverse[in_doubt] = model.calibrated(model.logits(flipped, options.hybrid))
-        reverse = p_reverse < p_lncrna if options.strand == "both" else p_reverse <= bounds.confident_coding
-        p_lncrna[reverse] = p_reverse[reverse]
+    given, other = np.full((2, len(records)), np.nan, np.float32)
+    scores = Scores(given, other, unstranded & (stranded is not None))
+    given[rows] = model.calibrated(model.logits(bodies, options.hybrid))
+    wanted = unstranded & worth_reversing(given, scores.arbitrary, options.strand)
+    flipped = bodies.take(np.flatnonzero(wanted[rows]), reverse=True)
+    other[wanted] = model.calibrated(model.logits(flipped, options.hybrid))
 
-    labels = np.full(len(records), Label.LNCRNA, np.uint8)
-    labels[body_ends - np.where(reverse, body_starts, 0) < MIN_LNCRNA_LENGTH] = Label.SHORT_NONCODING
-    labels[p_lncrna < 0.5] = Label.CODING
-    if options.strand == "unknown":
-        labels[reverse] = Label.REVERSE_CODING
-    labels[~valid] = Label.INVALID
-    confident = (p_lncrna <= bounds.confident_coding) | (p_lncrna >= bounds.confident_lncrna)
-    return Calls(labels, p_lncrna, confident, reverse, *_locate_orfs(records, model, valid, reverse))
+    # A few A's at the end are as likely the transcript's own. Leading T's are a tail if it may lie reversed.
+    poly_a, poly_t = (
+        np.where(run >= MIN_RUN, run, 0) for run in (sequences.lengths - body_ends, body_starts)
+    )
+    known: tuple[Strand, ...] = ("forward",) if options.strand == "forward" else get_args(Strand)
+    verdicts = {strand: settle(scores, strand, model.bundle.calibration) for strand in known}
+    labels_if = {}
+    for strand, verdict in verdicts.items():
+        lengths = sequences.lengths - poly_a - poly_t * (unstranded & (strand != "forward"))
+        labels = labels_if[strand] = np.full(len(records), Label.LNCRNA, np.uint8)
+        labels[lengths < MIN_LNCRNA_LENGTH] = Label.SHORT_NONCODING
+        labels[verdict.p_lncrna < 0.5] = Label.CODING
+        labels[verdict.only_reversed] = Label.REVERSE_CODING
+        labels[~valid] = Label.INVALID
+    verdict = verdicts[options.strand]
+    return Calls(
+        labels_if[options.strand],
+        verdict.p_lncrna,
+        verdict.confident,
+        verdict.reverse,
+        *_locate_orfs(records, model, valid, verdict.reverse),
+        verdict.rivals,
+        unstranded,
+        labels_if,
+    )
 
 
 def _locate_orfs(records: Records, model: Model, valid: Bools, reverse: Bools) -> tuple[Ints, Ints, Bytes]:

@@ -45,13 +45,16 @@ class LocalRun:
         tally.require_valid_record(source.name)
         return tally
 
-    def write_folder(self, path: str | Path, folder: Path, *, force: bool = False) -> Tally:
+    def write_folder(
+        self, path: str | Path, folder: Path, *, name: str | None = None, force: bool = False
+    ) -> Tally:
         """Write the results into `folder`. Until all are complete, what it held before stays untouched."""
         # A table alone needs none of these, and should start quickly.
         from lncsift.results.folder import ResultWriter
+        from lncsift.results.names import output_names
         from lncsift.results.parts import Part, process_chunk
         from lncsift.results.provenance import ChunkRun, FileDigest, Run, software_versions
-        from lncsift.results.publishing import publishing
+        from lncsift.results.publishing import result_folder
 
         def timed(chunk: Chunk) -> tuple[Part, float]:
             start = time.perf_counter()
@@ -65,7 +68,7 @@ class LocalRun:
         with (
             open_source(path, hashed=True) as source,
             self._open_genome(hashed=True) as genome,
-            publishing(folder, self.options, inputs, force=force) as scratch,
+            result_folder(folder, output_names(self.options), inputs, force=force).staging() as scratch,
             ResultWriter(scratch, self.options) as writer,
         ):
             chunks = []
@@ -84,6 +87,7 @@ class LocalRun:
                 software=[software_versions(runtime.name)],
                 submitted=started,
                 started=started,
+                name=name,
             )
             writer.finish(run)
         return writer.tally

@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks.corpus import BEST_PEER, labelled_file, labelled_set
 from benchmarks.robustness import robustness
-from lncsift import evaluate
+from benchmarks.strand import SPECIES, strand_figures
+from lncsift import evaluate, predict
 from lncsift.models.model import load_model
 
 
@@ -45,6 +46,21 @@ def test_robustness(data):
     assert figures["Labels changed by adding 60 A's"] < 0.2
     assert figures["Labels changed by trimming 30 nt from both ends"] < 2.5
     assert figures["Coding calls kept with one indel per 1,000 nt"] >= 97
-    assert figures["Reversed confident mRNAs called `lncRNA`"] < 2
-    assert figures["The same, called `coding` on `-` with `--strand both`"] >= 97
     assert min(figures[f"Random 1,500 nt at {gc}% GC called `lncRNA`"] for gc in (35, 50, 65)) >= 99
+
+
+def test_reversing_every_mrna(data):
+    model = load_model()
+    sets = {name: strand_figures(model, *labelled_set(data / "corpus", name, "test")) for name in SPECIES}
+    assert max(each["Reversed"] - each["mRNAs confident `lncRNA`"] for each in sets.values()) <= 1
+    assert fmean(each["Reversed, `coding` on `+`"] for each in sets.values()) <= 1.5
+    assert sets["human"]["lncRNAs `lncRNA`"] >= 93
+    assert sets["human"]["`both`: ECE"] < 2.5
+
+
+def test_unstranded_mrnas_of_a_real_assembly(data):
+    folder = data / "catalogue" / "pasa"
+    found = {call.id: call for call in predict(folder / "assembly.gtf.gz", genome=folder / "genome.fa.gz")}
+    for name in ("STRG.301.1", "STRG.482.1"):
+        assert not (found[name].label == "lncRNA" and found[name].confident)
+    assert found["STRG.499.1"].strand == found["STRG.265.1"].strand == "-"

@@ -40,7 +40,10 @@ def assert_gffread_agrees(gffread, folder, genome):
     scratch = folder.parent / "gffread.fa"
     for gtf in folder.glob("*.gtf"):
         gffread(gtf, "-g", genome, "-y", scratch)
-        assert by_id(scratch) == (by_id(folder / "peptides.faa") if gtf.stem == "coding" else {})
+        if gtf.stem == "reverse_coding":
+            assert by_id(scratch).keys() == by_id(gtf.with_suffix(".fa")).keys()
+        else:
+            assert by_id(scratch) == (by_id(folder / "peptides.faa") if gtf.stem == "coding" else {})
         gffread(gtf, "-g", genome, "-w", scratch)
         assert by_id(scratch).keys() == by_id(gtf.with_suffix(".fa")).keys()
 

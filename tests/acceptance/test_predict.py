@@ -163,6 +163,14 @@ def test_short_and_odd_sequences_are_not_coding(call):
     assert {each.label for each in call(gapped, *chance)} == {"lncRNA"}
 
 
+@pytest.mark.parametrize("strand", ["unknown", "forward", "both"])
+def test_only_a_real_tail_is_left_out_of_the_200_nt(call, strand):
+    body = "C" + LNCRNA[1:196] + "C"
+    found = call(body + "CCA", body + "AAA", "TTT" + body, body + "A" * 30, "T" * 30 + body, strand=strand)
+    reversed_tail = "lncRNA" if strand == "forward" else "short_noncoding"
+    assert [each.label for each in found] == ["lncRNA"] * 3 + ["short_noncoding", reversed_tail]
+
+
 def test_bad_records_get_rows_and_reasons():
     given = f">=1+1\n{MRNA}\n>empty\n>protein\nMEEPQSDPSVEPPLSQETF\n>gapped\n{MRNA[:99]}--{MRNA[99:]}\n"
     first, empty, protein, gapped = table_rows(lncsift("predict", "-", stdin=given.encode()).stdout)
@@ -177,12 +185,12 @@ def test_bad_records_get_rows_and_reasons():
     [(b">p\nMEEPQSDPSV\n", "no valid record"), (gzip.compress(EXAMPLE.read_bytes())[:-50], "truncated")],
     ids=["protein", "cut"],
 )
-def test_bad_input_leaves_the_earlier_table(tmp_path, content, cause):
+def test_bad_input_leaves_the_earlier_table(tmp_path, table, content, cause):
     (tmp_path / "in.fa").write_bytes(content)
-    (tmp_path / "out.tsv").write_text("earlier")
+    (tmp_path / "out.tsv").write_text(table)
     assert cause in lncsift("predict", tmp_path / "in.fa", "-o", tmp_path / "out.tsv", status=1).stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.fa", "out.tsv"]
-    assert (tmp_path / "out.tsv").read_text() == "earlier"
+    assert (tmp_path / "out.tsv").read_text() == table
 
 
 def test_an_output_folder_holds_provenance_and_is_kept_without_force(tmp_path, table):

@@ -1,8 +1,8 @@
 """Training as users do it. Most runs are in this process, so that TensorFlow is imported once."""
 
 import hashlib
-import json
 import shlex
+import shutil
 from importlib import import_module
 
 import numpy as np
@@ -13,7 +13,7 @@ from lncsift.errors import InputError, UsageError
 from lncsift.models.bundle import find_bundle, read_bundle
 from lncsift.models.model import load_model, read_tables
 from lncsift.sequences.batch import Batch
-from lncsift.training.publishing import staged
+from lncsift.training.publishing import model_folder
 from tests import support
 from tests.labelled import cds, lncrna, mrna, sequences, write_fasta, write_pair
 
@@ -133,32 +133,36 @@ def test_an_interrupted_run_harms_nothing_and_only_the_same_run_resumes(
 
     monkeypatch.setattr("lncsift.training.fused.fit", interrupt)
     model = tmp_path / "model"
-    model.mkdir()
-    (model / "model.json").write_text("earlier")
+    shutil.copytree(support.RELEASED / "models" / "fused", model)
+    earlier = {path.name: path.read_bytes() for path in model.iterdir()}
     for changes in ({}, {}, {"seed": 1}, {"settings": QUICK}, {"base": "fused"}, {"lncrna": unseen[1]}):
         options = {"coding": pair[0], "lncrna": pair[1], "checkpoints": tmp_path / "stages", **changes}
         with pytest.raises(KeyboardInterrupt):
             lncsift.train(output=model, force=True, **options)
     assert tasks[0].checkpoints == tasks[1].checkpoints
     assert len({task.checkpoints for task in tasks}) == 5
-    assert {path.name: path.read_text() for path in model.iterdir()} == {"model.json": "earlier"}
+    assert {path.name: path.read_bytes() for path in model.iterdir()} == earlier
 
 
-def test_only_force_replaces_files_and_it_spares_those_of_no_model(tmp_path, trained, pair):
+def test_force_replaces_an_earlier_model_and_nothing_else(tmp_path, trained, pair):
+    for path in trained.files:
+        shutil.copy(path, tmp_path)
     (tmp_path / "README.md").write_text("my project")
-    with pytest.raises(UsageError, match=r"already holds README.md.*--force"):
-        lncsift.train(*pair, tmp_path)
+    with pytest.raises(UsageError, match=r"README.md, which lncsift has no record"):
+        lncsift.train(*pair, tmp_path, force=True)
     with pytest.raises(UsageError, match=r"README.md is a file"):
         lncsift.train(*pair, tmp_path / "README.md" / "model", force=True)
-    assert (tmp_path / "README.md").read_text() == "my project"
+    (tmp_path / "README.md").rename(tmp_path / "notes.txt")
 
-    (tmp_path / "notes.txt").write_text("mine")
-    for path in trained.files:
-        (tmp_path / path.name).write_bytes(path.read_bytes())
-    with staged(tmp_path, force=True) as stage:
-        (stage / "model.json").write_text("{}")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["README.md", "model.json", "notes.txt"]
-    assert json.loads((tmp_path / "model.json").read_text()) == {}
+    shutil.copy(trained.folder / "README.md", tmp_path)
+    with pytest.raises(UsageError, match="--force"):
+        lncsift.train(*pair, tmp_path)
+    with model_folder(tmp_path, force=True).staging() as staged:
+        (staged / "model.json").write_text("{}")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "model.json": "{}",
+        "notes.txt": "my project",
+    }
 
 
 def test_bad_data_is_named_and_leaves_nothing_behind(tmp_path, pair, unseen):

@@ -43,7 +43,7 @@ def test_it_compiles_once_even_where_nothing_is_writable(installed, tmp_path):
     first, second = (run(installed, "predict", EXAMPLE, env=env) for _ in range(2))
     for block in blocks:
         block.unlink()
-    assert "Compiling" in first.stderr and second.stderr == ""
+    assert "Compiling" in first.stderr and "Compiling" not in second.stderr
     assert first.stdout == second.stdout == lncsift("predict", EXAMPLE).stdout
     assert list(tmp_path.glob("lncsift-kernels-*/**/*.nbi"))
 

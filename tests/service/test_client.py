@@ -59,7 +59,7 @@ def test_predictions_are_those_of_the_library(finished):
 def test_a_download_resumes_and_mends_a_wrong_beginning(finished, tmp_path):
     alice, job = finished
     alice.download(job.id, tmp_path / "whole")
-    whole, staging = contents(tmp_path / "whole"), tmp_path / "cut" / f".lncsift-{job.id}"
+    whole, staging = contents(tmp_path / "whole"), tmp_path / "cut" / ".lncsift-staging" / job.id
     staging.mkdir(parents=True)
     (staging / "predictions.tsv").write_bytes(whole["predictions.tsv"][:1000])
     (staging / "coding.fa").write_bytes(b"wrong")

@@ -239,6 +239,39 @@ def test_the_report_is_self_contained_and_keeps_ids_as_text(run):
     assert json.loads((folder / "lncsift_mqc.json").read_text())["data"] == {"input": counts}
 
 
+@pytest.mark.parametrize("strand", ["unknown", "both"])
+def test_the_report_says_what_each_other_strand_would_change(run, strand):
+    pieces = [
+        (f"{name[:30]}", each[at : at + 220]) for name, each in RECORDS[:96] for at in range(0, 600, 50)
+    ]
+    folders = {each: run(fasta(pieces), Options(each), name=each) for each in ("unknown", "forward", "both")}
+    report = " ".join((folders[strand] / "report.html").read_text().split())
+    for other in folders.keys() - {strand}:
+        pairs = zip(table(folders[strand]), table(folders[other]), strict=True)
+        changes = Counter(
+            (now["label"], then["label"]) for now, then in pairs if now["label"] != then["label"]
+        )
+        listed = ", ".join(f"{count} {now} to {then}" for (now, then), count in sorted(changes.items()))
+        assert len(changes) > 1 and f"--strand {other}</code> would change {listed}." in report
+
+
+@pytest.mark.parametrize("strand", ["unknown", "both"])
+def test_the_report_of_a_stranded_annotation_claims_no_second_strand(run, strand):
+    report = (run(annotation(stringtie, GENES), Options(strand), GENOME) / "report.html").read_text()
+    assert "annotated strand alone" in report and "both strands" not in report.lower()
+
+
+def test_a_transcript_with_no_strand_gets_its_cds_where_the_gene_is(run):
+    def cds(genes, name):
+        folder = run(annotation(stringtie, genes), Options(write=("annotation",)), GENOME, name)
+        return {line for path in folder.glob("*.gtf") for line in path.open() if "\tCDS\t" in line}
+
+    mrnas = [gene for gene in GENES if gene.transcript.startswith("NM_")]
+    expected, found = cds(mrnas, "stranded"), cds([replace(gene, strand=".") for gene in mrnas], "unstranded")
+    # One short mRNA of the example scores better on its other strand.
+    assert len(found - expected) <= 1 and len(found) > 0.9 * len(expected)
+
+
 def test_the_report_does_not_grow_with_the_job(run):
     small, large = (run(fasta(RECORDS * n), Options(), name=f"x{n}", chunk_bytes=9999) for n in (4, 40))
     assert (large / "report.html").stat().st_size < 1.05 * (small / "report.html").stat().st_size

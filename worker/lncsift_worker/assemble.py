@@ -7,6 +7,7 @@ from pathlib import Path
 from lncsift.jobs import commits, layout
 from lncsift.jobs.commits import ChunkOutcome
 from lncsift.jobs.errors import LeaseLost
+from lncsift.jobs.queries import sample_name
 from lncsift.jobs.tables import JobRow, TaskRow
 from lncsift.options import Options
 from lncsift.parallel import ordered_map
@@ -37,7 +38,7 @@ def assemble(attempt: Attempt) -> None:
             for part in parts:
                 writer.add(Part.from_bytes(part))
             attempt.pause()
-        outputs = writer.finish(_run(job, chunks))
+        outputs = writer.finish(_run(job, chunks, sample_name(attempt.service, job)))
         prefix = layout.results_prefix(job.owner, job.id, attempt.lease.task.epoch)
         for output in outputs:
             attempt.pause()
@@ -45,7 +46,7 @@ def assemble(attempt: Attempt) -> None:
     attempt.record(commits.finish_job, prefix, outputs, writer.tally.to_json()["labels"])
 
 
-def _run(job: JobRow, chunks: list[tuple[TaskRow, ChunkOutcome]]) -> Run:
+def _run(job: JobRow, chunks: list[tuple[TaskRow, ChunkOutcome]], name: str) -> Run:
     assert job.digests
     return Run(
         input=FileDigest(**job.digests["input"]),
@@ -69,4 +70,5 @@ def _run(job: JobRow, chunks: list[tuple[TaskRow, ChunkOutcome]]) -> Run:
         submitted=datetime.fromtimestamp(job.created_at, UTC),
         started=datetime.fromtimestamp(job.started_at or job.created_at, UTC),
         job_id=job.id,
+        name=name,
     )

@@ -8,7 +8,7 @@ from lncsift.jobs.errors import DamagedChunk, ObjectGone
 from lncsift.jobs.storage import Storage
 
 # Raise it when a chunk or a part changes form. A retry then rebuilds those that the earlier release stored.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def batches(pieces: Iterable[bytes], size: int) -> Iterator[list[bytes]]:

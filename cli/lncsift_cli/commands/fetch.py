@@ -1,18 +1,17 @@
 """`lncsift fetch`: download results."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lncsift.errors import LncsiftError, UsageError
+from lncsift.samples import subfolder
 from lncsift_cli import arguments, remote
 
 if TYPE_CHECKING:
-    from lncsift.client import Job
+    from lncsift.client import Client, Job
 
 
 def fetch(
@@ -31,16 +30,34 @@ def fetch(
             raise LncsiftError(f"no job has the tag {tag!r}")
         if wait:
             jobs = remote.wait_for(client, jobs)
-        folders = [outdir / name for name in _subfolders(jobs)] if tag else [outdir]
+        folders = _subfolders(client, jobs, outdir) if tag else [outdir]
         if not remote.collect(client, list(zip(jobs, folders, strict=True)), force=force):
             raise typer.Exit(1)
 
 
-def _subfolders(jobs: Sequence["Job"]) -> list[str]:
-    """A job's name is any text. The oldest job with a name keeps it plain, so a later fetch agrees."""
-    names, seen = [], Counter[str]()
+def _subfolders(client: "Client", jobs: Sequence["Job"], outdir: Path) -> Iterator[Path]:
+    """Each job stays where it was fetched to. Otherwise the oldest of a name gets the plain one, if free."""
+    from lncsift.results.publishing import job_in
+
+    own, taken = {job.id for job in jobs}, set[str]()
     for job in jobs:
-        name = re.sub(r"[/\\]", "_", job.name).strip(". ").encode()[:200].decode(errors="ignore") or job.id
-        seen[name.casefold()] += 1
-        names.append(name if seen[name.casefold()] == 1 else f"{name}-{job.id}")
-    return names
+        name = subfolder(job.name) or job.id
+        plain, numbered = outdir / name, outdir / f"{name}-{job.id}"
+        holder = job_in(plain)
+        # The results of a deleted job may be the only copy, which not even --force should replace.
+        free = name.casefold() not in taken and (
+            not holder or (holder not in own and _exists(client, holder))
+        )
+        yield plain if holder == job.id or (free and not numbered.exists()) else numbered
+        taken.add(name.casefold())
+
+
+def _exists(client: "Client", job_id: str) -> bool:
+    from lncsift.client import ServiceError
+
+    try:
+        return bool(client.job(job_id))
+    except ServiceError as error:
+        if error.status != 404:
+            raise
+        return False

@@ -11,6 +11,7 @@ import typer
 
 from lncsift.errors import InputError, UsageError
 from lncsift.options import DEFAULT_MODEL
+from lncsift.samples import subfolder
 from lncsift_cli import arguments, remote
 from lncsift_cli.progress import progress_bar
 
@@ -40,15 +41,16 @@ def submit(
     tag: Annotated[
         str | None, typer.Option(help="A label for `jobs` and `fetch`. Several inputs always get one.")
     ] = None,
+    name: arguments.NameOption = None,
     force: arguments.ForceOption = False,
 ) -> None:
     """Send transcripts to a service. Prints the id of each job."""
 
     options = arguments.build_options(strand, hybrid, features, write)
     options.check_genome_given(genome is not None)
-    files = [Path(given) for given in (*inputs, genome) if given and given != "-" and not _in_s3(given)]
+    files = [Path(given) for given in (*inputs, genome) if given and not _in_s3(given)]
     for path in files:
-        if path.is_dir() or not path.exists():
+        if str(path) != "-" and (path.is_dir() or not path.exists()):
             raise InputError(f"{path}: {'Is a directory' if path.is_dir() else 'No such file or directory'}")
 
     with remote.open_client(remote.PATIENT_SECONDS) as client:
@@ -56,15 +58,17 @@ def submit(
             raise UsageError(f"this service has no model {model!r}. Choose {', '.join(offered)}")
         sources = [source for given in inputs for source in _expand(client, given, genome)]
         names = [
-            "".join(c if c.isprintable() else "_" for c in name) for name in arguments.sample_names(sources)
+            "".join(c if c.isprintable() else "_" for c in each)
+            for each in arguments.name_samples(sources, name)
         ]
         several = len(sources) > 1 or sources != inputs
-        folders = {name: outdir / name if outdir and several else outdir for name in names}
+        folders = {each: outdir / subfolder(each) if outdir and several else outdir for each in names}
         if outdir:
-            from lncsift.results.publishing import check_folder
+            from lncsift.results.names import output_names
+            from lncsift.results.publishing import result_folder
 
             for folder in filter(None, folders.values()):
-                check_folder(folder, options, files, force=force)
+                result_folder(folder, output_names(options), files, force=force).check()
         if several and not tag:
             tag = f"batch-{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}"
             remote.say(f"Tag: {tag}")
@@ -74,8 +78,8 @@ def submit(
         )
         waiting = wait or outdir is not None
         started = (
-            _start(client, source, partial(create, name=name), waiting)
-            for source, name in zip(sources, names, strict=True)
+            _start(client, source, partial(create, name=each), waiting)
+            for source, each in zip(sources, names, strict=True)
         )
         jobs = [job for job in started if job]
         complete = len(jobs) == len(sources)

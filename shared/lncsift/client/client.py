@@ -179,11 +179,17 @@ def _path(job_id: str) -> str:
 
 def _read_table(path: Path) -> Iterator["Prediction"]:
     from lncsift.prediction import Prediction
+    from lncsift.results.table import QUOTED_NOTES
 
     with path.open(encoding="utf-8", errors="surrogateescape", newline="\n") as lines:
         columns = next(lines).removesuffix("\n").split("\t")
         for line in lines:
             row = dict(zip(columns, line.removesuffix("\n").split("\t"), strict=True))
+            notes = row["note"].split("; ")
+            for name, note in QUOTED_NOTES.items():
+                if note in notes:
+                    notes.remove(note)
+                    row[name] = row[name][1:]
             yield Prediction(
                 id=row["id"],
                 length=int(row["length"]),
@@ -194,6 +200,6 @@ def _read_table(path: Path) -> Iterator["Prediction"]:
                 orf_start=int(row["orf_start"]) if row["orf_start"] else None,
                 orf_end=int(row["orf_end"]) if row["orf_end"] else None,
                 orf_type=row["orf_type"] or None,
-                note=row["note"],
+                note="; ".join(notes),
                 gene_id=row.get("gene_id"),
             )

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +16,7 @@ from lncsift.client.connection import Connection, ServiceError, checked
 from lncsift.errors import InputError
 from lncsift.jobs.documents import Job, ResultFile, Results, Upload, UploadPart
 from lncsift.parallel import ordered_map
+from lncsift.results.publishing import result_folder
 
 Progress = Callable[[int, int], None]
 """Takes the bytes done, and the bytes in all."""
@@ -67,19 +69,12 @@ def download(
     connection: Connection, job: Job, folder: Path, inputs: Sequence[Path], force: bool, progress: Progress
 ) -> list[Path]:
     """Files gather in a hidden folder, where a later call finds them, and move out once all are verified."""
-    from lncsift.results.publishing import check_folder
+    files = {file.name: file for file in list_results(connection, job).files}
+    done = dict.fromkeys(files, 0)
 
-    files = list_results(connection, job).files
-    present = {file.name for file in files if _matches(folder / file.name, file)}
-    wanted = [file for file in files if file.name not in present]
-    stale = [
-        path for path in check_folder(folder, job.options, inputs, force=True) if path.name not in present
-    ]
-    if stale:
-        check_folder(folder, job.options, inputs, force=force)
-    staging = folder / f".lncsift-{job.id}"
-    staging.mkdir(parents=True, exist_ok=True)
-    done = dict.fromkeys((file.name for file in wanted), 0)
+    @cache
+    def is_current(path: Path) -> bool:
+        return _matches(path, files[path.name])
 
     def fetch(file: ResultFile) -> None:
         def advance(size: int) -> None:
@@ -88,13 +83,10 @@ def download(
 
         download_file(connection, job, file, staging / file.name, advance)
 
-    list(ordered_map(fetch, wanted, _THREADS))
-    for path in stale:
-        path.unlink()
-    for file in wanted:
-        (staging / file.name).replace(folder / file.name)
-    shutil.rmtree(staging)
-    return [folder / file.name for file in files]
+    with result_folder(folder, list(files), inputs, force=force).staging(job.id, is_current) as staging:
+        wanted = [file for name, file in files.items() if not is_current(folder / name)]
+        list(ordered_map(fetch, wanted, _THREADS))
+    return [folder / name for name in files]
 
 
 def list_results(connection: Connection, job: Job) -> Results:

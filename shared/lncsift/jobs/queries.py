@@ -46,6 +46,14 @@ def list_jobs(
     return JobPage(jobs=[describe(job) for job in jobs[:limit]], next_page_token=following)
 
 
+def sample_name(service: Service, job: JobRow) -> str:
+    """The job's name, with its id if an older job of its tag has that name too."""
+    namesakes = select(JobRow.id).filter_by(owner=job.owner, tag=job.tag, name=job.name, deleted=False)
+    with service.database.session() as session:
+        taken = job.tag and session.scalar(namesakes.where(JobRow.created_at < job.created_at).limit(1))
+    return f"{job.name}-{job.id}" if taken else job.name
+
+
 def describe(job: JobRow) -> Job:
     times = {"queued": job.created_at, "running": job.started_at}
     if job.state not in ACTIVE:

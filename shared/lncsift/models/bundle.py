@@ -62,7 +62,7 @@ class Bundle:
         return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
-def read_bundle(folder: Path) -> Bundle:
+def read_manifest(folder: Path) -> Bundle:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
@@ -84,6 +84,11 @@ def read_bundle(folder: Path) -> Bundle:
             raise ValueError("unknown architecture or network")
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{folder} is not a model: cannot read {MANIFEST} ({error})") from error
+    return bundle
+
+
+def read_bundle(folder: Path) -> Bundle:
+    bundle = read_manifest(folder)
     if missing := [path.name for path in bundle.files if not path.is_file()]:
         raise ModelError(f"{folder}: the model lacks {', '.join(missing)}")
     return bundle

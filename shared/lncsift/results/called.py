@@ -43,7 +43,7 @@ class Called:
 
     @property
     def translated(self) -> Bools:
-        """The records that get a peptide, and a CDS."""
+        """The records that get a peptide."""
         return np.asarray(self.has_orf & (self.calls.labels == Label.CODING))
 
     def oriented(self, rows: Ints, starts: Ints, ends: Ints) -> Batch:

@@ -57,7 +57,7 @@ def crate_document(provenance: Mapping[str, Any]) -> dict[str, Any]:
             "@id": "./",
             "@type": "Dataset",
             "conformsTo": {"@id": PROFILE},
-            "name": f"lncsift results for {provenance['input']['name']}",
+            "name": f"lncsift results for {provenance['sample']}",
             "description": "Transcripts called protein-coding or long non-coding RNA.",
             "datePublished": finished,
             "license": "Not stated: the results belong to the owner of the input.",

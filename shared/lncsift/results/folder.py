@@ -64,7 +64,7 @@ class ResultWriter:
         self._open.close()
         finished = datetime.now(UTC)
         self._write_json(SUMMARY, self.tally.to_json())
-        self._write_json(MULTIQC, multiqc_document(run.input.name, self.tally))
+        self._write_json(MULTIQC, multiqc_document(run.sample, self.tally))
         report = render_report(self.tally, self._overview, provenance_document(run, [], finished))
         (self.folder / REPORT).write_bytes(report.encode(errors="replace"))
         names = [name for name in output_names(self.options) if name not in (CRATE, PROVENANCE)]

@@ -8,9 +8,9 @@ from lncsift.results.charts import COLOURS
 from lncsift.results.summary import Tally
 
 
-def multiqc_document(input_name: str, tally: Tally) -> dict[str, Any]:
+def multiqc_document(name: str, tally: Tally) -> dict[str, Any]:
     # MultiQC may put a sample's name into its page as HTML.
-    sample = re.sub(r"[^\w.+-]", "_", input_name)
+    sample = re.sub(r"[^\w.+-]", "_", name)
     return {
         "id": "lncsift",
         "section_name": "lncsift",

@@ -8,6 +8,7 @@ from lncsift.arrays import Bools, Ints
 from lncsift.results.called import Called
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES
 from lncsift.sequences.fasta import Problem
+from lncsift.strands import Rival
 
 REASONS = {
     Problem.EMPTY: "empty sequence",
@@ -21,6 +22,11 @@ REASONS = {
     Problem.OVERLAPPING_EXONS: "its exons overlap",
     Problem.SHARED_ID: "several transcripts on one contig share this id",
     Problem.EXONS_TOO_LONG: f"its exons add up to over {MAX_NUCLEOTIDES // 10**6} Mnt",
+}
+_RIVALS = {
+    Rival.UNCLEAR: "not clearly non-coding when reversed",
+    Rival.CODES_WEAKLY: "may code when reversed",
+    Rival.CODES_AS_WELL: "codes about as well when reversed",
 }
 
 
@@ -48,6 +54,8 @@ def notes_of(called: Called) -> Notes:
         remarks = np.array([transcript.note for transcript in called.transcripts])
         for remark in sorted(set(remarks.tolist()) - {""}):
             notes = notes.adding(remark, remarks == remark)
+    for rival, text in _RIVALS.items():
+        notes = notes.adding(text, called.calls.rivals == rival)
     return notes.adding("header has no id", layout["id_start"] == layout["id_end"])
 
 

@@ -1,5 +1,6 @@
 """What the report shows beyond counts. It adds up chunk by chunk, and its size does not grow with the job."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -36,6 +37,10 @@ class Overview:
     """Of the calls that are not confident, those nearest to 0.5."""
     invalid_examples: dict[str, list[str]] = field(default_factory=dict)
     """The first ids, by reason."""
+    unstranded: int = 0
+    """The valid records that `--strand` applies to."""
+    relabelled: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+    """Records by another `--strand`, their label now, and their label under it, where those differ."""
 
     @classmethod
     def of(cls, called: Called) -> Self:
@@ -62,22 +67,36 @@ class Overview:
             ]
             for problem in np.unique(records.problems[~valid]).tolist()
         }
-        return cls(np.reshape(counts, (len(MEASURES), Label.INVALID, BINS)), doubts, examples)
+        relabelled: Counter[tuple[str, str, str]] = Counter()
+        for strand, labels in calls.labels_if.items():
+            changed = labels != calls.labels
+            pairs = zip(calls.labels[changed].tolist(), labels[changed].tolist(), strict=True)
+            relabelled.update((strand, LABELS[now], LABELS[then]) for now, then in pairs)
+        histograms = np.reshape(counts, (len(MEASURES), Label.INVALID, BINS))
+        return cls(histograms, doubts, examples, int(calls.unstranded.sum()), relabelled)
 
     def add(self, later: "Overview") -> None:
         self.histograms += later.histograms
+        self.unstranded += later.unstranded
+        self.relabelled += later.relabelled
         doubts = sorted(self.least_certain + later.least_certain, key=lambda doubt: abs(doubt.p_lncrna - 0.5))
         self.least_certain = doubts[:LEAST_CERTAIN]
         for reason, ids in later.invalid_examples.items():
             self.invalid_examples[reason] = (self.invalid_examples.get(reason, []) + ids)[:INVALID_EXAMPLES]
 
     def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "histograms": self.histograms.tolist()}
+        return {
+            **vars(self),
+            "histograms": self.histograms.tolist(),
+            "relabelled": [*self.relabelled.items()],
+        }
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Self:
         doubts = [Doubt(*doubt) for doubt in document["least_certain"]]
-        return cls(np.array(document["histograms"], np.int64), doubts, document["invalid_examples"])
+        relabelled = Counter({tuple(change): count for change, count in document["relabelled"]})
+        histograms = np.array(document["histograms"], np.int64)
+        return cls(histograms, doubts, document["invalid_examples"], document["unstranded"], relabelled)
 
 
 def length_share(lengths: Any) -> Any:

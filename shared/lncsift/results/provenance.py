@@ -10,6 +10,7 @@ from typing import Any
 
 from lncsift import __version__
 from lncsift.options import Device, Options, RuntimeName
+from lncsift.samples import stem
 
 PROVENANCE = "provenance.json"
 FORMAT_VERSION = 1
@@ -50,6 +51,13 @@ class Run:
     started: datetime
     genome: FileDigest | None = None
     job_id: str | None = None
+    name: str | None = None
+    """What tells this sample from the others."""
+
+    @property
+    def sample(self) -> str:
+        """The input's file name, unless the sample's name says more than that."""
+        return self.name if self.name and self.name != stem(self.input.name) else self.input.name
 
 
 def software_versions(runtime: RuntimeName) -> dict[str, str]:
@@ -66,6 +74,7 @@ def provenance_document(run: Run, outputs: Sequence[FileDigest], finished: datet
     return {
         "format_version": FORMAT_VERSION,
         "job_id": run.job_id,
+        "sample": run.sample,
         "input": asdict(run.input),
         "genome": asdict(run.genome) if run.genome else None,
         "model": {"name": run.model_name, "digest": run.model_digest},

@@ -1,52 +1,33 @@
-"""Put a run's files into the user's folder, all together, without harming anything else that is there."""
+"""A result folder, as a place to publish in. Its provenance says which of its files are lncsift's."""
 
 import json
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from lncsift.errors import UsageError
-from lncsift.options import Options
-from lncsift.results.names import output_names
+from lncsift.publishing import Destination
 from lncsift.results.provenance import PROVENANCE
 
 
-def check_folder(folder: Path, options: Options, inputs: Sequence[Path], *, force: bool) -> list[Path]:
-    """The files in `folder` that a run would remove or replace, if it may."""
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file, and --outdir needs a folder")
-    # Side files of an earlier run would pass for this run's, so they go too. Provenance goes first.
-    names = dict.fromkeys([PROVENANCE, *output_names(options), *_earlier_outputs(folder)])
-    replaced = [folder / name for name in names if (folder / name).is_file()]
-    for path in replaced:
-        if any(given.exists() and path.samefile(given) for given in inputs):
-            raise UsageError(
-                f"{path} is an input of this run, and would be replaced. Choose another --outdir"
-            )
-    if replaced and not force:
-        some = ", ".join(path.name for path in replaced[:3]) + (" and more" if replaced[3:] else "")
-        raise UsageError(f"{folder} already holds {some}. Use --force to replace earlier results")
-    return replaced
+def result_folder(folder: Path, names: Sequence[str], inputs: Sequence[Path], *, force: bool) -> Destination:
+    return Destination(folder, names, _earlier_outputs, inputs, force)
 
 
-@contextmanager
-def publishing(folder: Path, options: Options, inputs: Sequence[Path], *, force: bool) -> Iterator[Path]:
-    """Yield a scratch folder, whose files move into `folder` if the block succeeds."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".lncsift-", dir=folder) as scratch:
-        yield Path(scratch)
-        for path in check_folder(folder, options, inputs, force=force):
-            path.unlink()
-        for name in output_names(options):
-            Path(scratch, name).replace(folder / name)
+def job_in(folder: Path) -> str | None:
+    """The job whose results the folder holds."""
+    return _provenance(folder).get("job_id")
 
 
 def _earlier_outputs(folder: Path) -> list[str]:
+    provenance = _provenance(folder)
+    return [*(output["name"] for output in provenance["outputs"]), PROVENANCE] if provenance else []
+
+
+def _provenance(folder: Path) -> dict[str, Any]:
     try:
-        provenance = json.loads((folder / PROVENANCE).read_bytes())
+        provenance: dict[str, Any] = json.loads((folder / PROVENANCE).read_bytes())
         # Other programs write files of this name too, and what theirs list is not ours to remove.
-        ours = "lncsift" in provenance["software"]
-        return [Path(output["name"]).name for output in provenance["outputs"] if ours]
+        ours = "lncsift" in provenance["software"] and all(each["name"] for each in provenance["outputs"])
     except (OSError, ValueError, KeyError, TypeError):
-        return []
+        return {}
+    return provenance if ours else {}

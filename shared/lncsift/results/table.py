@@ -17,6 +17,10 @@ from lncsift.results.notes import notes_of
 
 TABLE = "predictions.tsv"
 PROBABILITY_DECIMALS = 5
+QUOTED_NOTES = {
+    name: f"{name} prefixed with an apostrophe so that spreadsheets keep it as text"
+    for name in ("id", "gene_id")
+}
 
 
 def table_columns(called: Called, model: Model, options: Options) -> dict[str, Cells]:
@@ -47,16 +51,12 @@ def table_columns(called: Called, model: Model, options: Options) -> dict[str, C
 
 def table_rows(called: Called, columns: dict[str, Cells]) -> bytes:
     """The rows of the TSV file, in which no id can run as a spreadsheet's formula."""
-    guarded: dict[str, Cells] = {
-        name: users_text(columns[name]) for name in ("id", "gene_id") if name in columns
-    }
+    guarded: dict[str, Cells] = {name: users_text(columns[name]) for name in QUOTED_NOTES if name in columns}
     quoted = {name: cells.quoted for name, cells in guarded.items() if cells.quoted is not None}
     if any(where.any() for where in quoted.values()):
         notes = notes_of(called)
         for name, where in quoted.items():
-            notes = notes.adding(
-                f"{name} prefixed with an apostrophe so that spreadsheets keep it as text", where
-            )
+            notes = notes.adding(QUOTED_NOTES[name], where)
         guarded["note"] = choices(notes.texts, notes.picks)
     return join_rows(list((columns | guarded).values()))
 

@@ -20,7 +20,7 @@ from lncsift.parallel import default_threads, ordered_map
 from lncsift.training import metrics
 from lncsift.training.genes import Genes, genes_of, number_genes
 from lncsift.training.labelled import LabelledFile, Paths, Transcripts, pair_files
-from lncsift.training.plots import check_can_plot, draw_plots
+from lncsift.training.plots import check_can_plot, draw_plots, plot_folder
 from lncsift.training.task import Progress
 
 log = logging.getLogger(__name__)
@@ -87,7 +87,8 @@ def evaluate(
         report["against"] = {**reports[1], "mcnemar": metrics.mcnemar(*right)}
     if plots is not None:
         names = [each.bundle.name for each in models]
-        draw_plots(Path(plots), scored.is_lncrna, list(zip(names, scored.p_lncrna.T, strict=True)))
+        with plot_folder(Path(plots), force=force).staging() as folder:
+            draw_plots(folder, scored.is_lncrna, list(zip(names, scored.p_lncrna.T, strict=True)))
     invalid = sum(file.invalid.total() for file in files)
     return {**report, "invalid": invalid, "files": [file.to_json() for file in files]}
 

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lncsift.arrays import Bools, Floats
-from lncsift.errors import LncsiftError, UsageError
-from lncsift.files import atomic_write
+from lncsift.errors import LncsiftError
+from lncsift.publishing import Destination
 from lncsift.training.metrics import auc, reliability
-from lncsift.training.publishing import refuse_replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,20 +16,27 @@ if TYPE_CHECKING:
 Curves = Sequence[tuple[str, Floats]]
 """Each model's name and probabilities."""
 
+# How a PNG file holds the metadata that `draw_plots` gives it.
+_SIGNED = b"tEXtSoftware\0lncsift"
+
 
 def check_can_plot(folder: Path, *, force: bool) -> None:
     if not find_spec("matplotlib"):
         raise LncsiftError("--plots needs matplotlib. In a clone of lncsift, run: pip install '.[plots]'")
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file, and --plots takes a folder")
-    if not force:
-        refuse_replacing(folder, tuple(_PLOTS))
+    plot_folder(folder, force=force).check()
+
+
+def plot_folder(folder: Path, *, force: bool) -> Destination:
+    return Destination(folder, tuple(_PLOTS), _own_plots, force=force)
+
+
+def _own_plots(folder: Path) -> list[str]:
+    return [name for name in _PLOTS if (folder / name).is_file() and _SIGNED in (folder / name).read_bytes()]
 
 
 def draw_plots(folder: Path, is_lncrna: Bools, curves: Curves) -> None:
     from matplotlib.figure import Figure
 
-    folder.mkdir(parents=True, exist_ok=True)
     for name, draw in _PLOTS.items():
         figure = Figure(figsize=(5, 5), dpi=150, layout="constrained")
         axes = figure.subplots()
@@ -41,8 +47,7 @@ def draw_plots(folder: Path, is_lncrna: Bools, curves: Curves) -> None:
         labels = [str(line.get_label()) for line in axes.lines]
         for text in axes.legend(axes.lines, labels, loc="lower right").get_texts():
             text.set_parse_math(False)
-        with atomic_write(folder / name) as stream:
-            figure.savefig(stream, format="png")
+        figure.savefig(folder / name, metadata={"Software": "lncsift"})
 
 
 def _roc(axes: "Axes", is_lncrna: Bools, curves: Curves) -> None:

@@ -20,7 +20,7 @@ from lncsift.training.card import model_card
 from lncsift.training.dataset import Dataset, read_dataset
 from lncsift.training.fitting import Fitter
 from lncsift.training.labelled import LabelledFile, Paths, as_list, pair_files
-from lncsift.training.publishing import staged
+from lncsift.training.publishing import model_folder
 from lncsift.training.recipe import Recipe, check_settings
 from lncsift.training.task import Examples, Progress
 
@@ -68,7 +68,7 @@ def train(
         description=description,
         credits=as_list(credits),
     )
-    with staged(Path(output), force=force) as stage:
+    with model_folder(Path(output), force=force).staging() as stage:
         bundle = _make_bundle(recipe, stage, Path(checkpoints) if checkpoints else None, progress)
         write_manifest(bundle)
         (stage / CARD).write_text(model_card(bundle), "utf-8", errors="backslashreplace")

@@ -22,6 +22,6 @@ process LNCSIFT_PREDICT {
     def args = task.ext.args ?: ''
     def source = genome ? "--genome ${genome} --write fasta,peptides,annotation" : '--write fasta,peptides'
     """
-    lncsift predict ${transcripts} ${source} --outdir '${meta.id}' --threads ${task.cpus} ${args}
+    lncsift predict ${transcripts} ${source} --outdir '${meta.id}' --name '${meta.id}' --threads ${task.cpus} ${args}
     """
 }

@@ -1,0 +1,57 @@
+"""Names that tell samples apart, in reports and as folders."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from lncsift.errors import UsageError
+
+MAX_NAME_BYTES = 200
+
+_EXTENSIONS = re.compile(
+    r"(\.(fa|fasta|fna|ffn|fas|fsa|fq|fastq|txt|gtf|gff3?|bed|bed12))?(\.(gz|bgz|bz2|xz|zst))?$", re.I
+)
+
+
+def stem(file_name: str) -> str:
+    return _EXTENSIONS.sub("", file_name).strip(".") or "input"
+
+
+def subfolder(name: str) -> str:
+    """A sample's name, which may be any text, as one folder's."""
+    return (
+        re.sub(r"[/\\]", "_", name)
+        .strip(". ")
+        .encode(errors="replace")[:MAX_NAME_BYTES]
+        .decode(errors="ignore")
+    )
+
+
+def sample_names(inputs: Sequence[str]) -> list[str]:
+    """Each input's name less extensions, after as many of its folders as it takes to be unique."""
+    candidates = [_candidates(given) for given in inputs]
+    while True:
+        # Names that differ only in case or in signs would meet on some disks, or in MultiQC.
+        keys = [re.sub(r"[^\w.+-]", "_", subfolder(names[0]).casefold()) for names in candidates]
+        counts = Counter(keys)
+        clashing = [names for names, key in zip(candidates, keys, strict=True) if counts[key] > 1]
+        if not clashing:
+            return [names[0] for names in candidates]
+        if all(len(names) == 1 for names in clashing):
+            raise UsageError(
+                f"several inputs would share the name {clashing[0][0]!r}. Rename one, or run them apart"
+            )
+        for names in clashing:
+            del names[: len(names) > 1]
+
+
+def _candidates(given: str) -> list[str]:
+    """Ever longer names, and last the file's whole name, for files that share a folder."""
+    if given == "-":
+        return ["stdin"]
+    # Links are not followed: it is their own names that the user chose.
+    path = PurePath(given.removeprefix("s3:/") if given.startswith("s3://") else os.path.abspath(given))  # noqa: PTH100
+    words = [*path.parts[1:-1], stem(path.name)]
+    return [*("_".join(words[start:]).lstrip(".") for start in reversed(range(len(words)))), path.name]

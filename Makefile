@@ -4,13 +4,14 @@ TOOLS ?= $(CURDIR)/.tools
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 WITH_TOOLS := PATH="$(CURDIR)/$(BIN):$$PATH:$(TOOLS)/servers/bin:$(TOOLS)/peers/bin"
+INSTALL := $(WITH_TOOLS) bash scripts/install_programs.sh "$(TOOLS)/servers"
 
-.PHONY: demo test lint stack benchmark servers
+.PHONY: demo test lint stack benchmark servers test-programs
 
 demo: .venv/installed
 	@$(BIN)/python -m scripts.demo
 
-test: .venv/installed-dev servers $(TOOLS)/peers/installed
+test: .venv/installed-dev test-programs $(TOOLS)/peers/installed
 	$(WITH_TOOLS) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
@@ -27,7 +28,10 @@ benchmark: .venv/installed-dev $(TOOLS)/peers/installed
 	$(WITH_TOOLS) $(BIN)/python -m benchmarks.compare --corpus "$(CORPUS)"
 
 servers:
-	@$(WITH_TOOLS) bash scripts/install_servers.sh "$(TOOLS)/servers"
+	@$(INSTALL) postgresql redis-server seaweedfs
+
+test-programs: servers
+	@$(INSTALL) docker-compose kubernetes-client openssl
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -31,7 +31,7 @@ _WEED_PORTS = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "file
 
 
 def missing_servers() -> list[str]:
-    wanted = (("postgres",), ("initdb",), ("redis-server",), ("minio", "weed"))
+    wanted = (("postgres",), ("initdb",), ("redis-server",), ("weed", "minio"))
     return [" or ".join(names) for names in wanted if not any(map(shutil.which, names))]
 
 
@@ -122,7 +122,7 @@ class Servers:
             {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []} if os.geteuid() == 0 else {}
         )
         folder.chmod(0o711)
-        saved = self._saved_choices(s3_program or ("minio" if shutil.which("minio") else "weed"))
+        saved = self._saved_choices(s3_program or ("weed" if shutil.which("weed") else "minio"))
         self.s3_program: str = saved["s3_program"]
         self._password: str = saved["password"]
         self.ports: dict[str, int] = saved["ports"]

@@ -17,10 +17,27 @@ settings.register_profile(
 settings.load_profile("seeded")
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
+NO_DATA = f"needs the reference data in {DATA} (or set LNCSIFT_DATA)"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs all that the tests need but the reference data, so any other skip hides a test there."""
+    report = yield
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if NO_DATA not in reason:
+            report.outcome, report.longrepr = "failed", f"Nothing may skip under CI=true. {reason}"
+    return report
+
+
+# A whole module can skip too, as it is collected.
+pytest_make_collect_report = pytest_runtest_makereport
+
 
 @pytest.fixture(scope="session")
 def data():
     """The corpus, annotation and assemblies, which are kept outside the repository."""
     if not DATA.is_dir():
-        pytest.skip(f"needs the reference data in {DATA} (or set LNCSIFT_DATA)")
+        pytest.skip(NO_DATA)
     return DATA

@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import json
-import os
 import shutil
 import subprocess
 from dataclasses import replace
@@ -21,7 +20,7 @@ WRITE = ("--write", "fasta,peptides,annotation,parquet")
 @pytest.fixture(scope="module")
 def gffread():
     if not shutil.which("gffread"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs gffread: apt-get install gffread")
+        pytest.skip("needs gffread: apt-get install gffread")
     return lambda *arguments: subprocess.run(["gffread", *arguments], check=True, capture_output=True)
 
 

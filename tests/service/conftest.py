@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from lncsift.jobs.s3 import list_objects
 from lncsift.jobs.settings import Settings
 from scripts.cluster import Cluster
-from scripts.servers import Servers
+from scripts.servers import INPUT_BUCKET, SERVICE_BUCKET, Servers
 from tests.service.rigs import CHUNK_BYTES, LEASE_SECONDS, Rig, open_bench
 from tests.service.support import S3Proxy, require_servers
 
@@ -27,16 +28,32 @@ def no_real_service(tmp_path_factory):
         yield
 
 
-@pytest.fixture(scope="module")
-def servers():
+@pytest.fixture(scope="session")
+def started_servers():
+    """Started once, because SeaweedFS takes 20 seconds to accept objects in a second bucket."""
     require_servers()
     # Not under pytest's own folder, which Postgres's user could not enter when the tests run as root.
     folder = Path(tempfile.mkdtemp(prefix="lncsift-test-"))
     try:
         with Servers(folder, S3_PROGRAM) as started:
             yield started
+            started.s3.kill()  # SeaweedFS is slow to stop, and its data are about to be deleted.
     finally:
         shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="module")
+def servers(started_servers):
+    """Running and empty, whatever the last module did to them."""
+    servers, s3 = started_servers, started_servers.s3_client
+    for stopped in [each for each in (servers.postgres, servers.redis, servers.s3) if not each.running]:
+        stopped.start().wait_ready()
+    servers.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    servers.redis_client().flushall()
+    for bucket in (SERVICE_BUCKET, INPUT_BUCKET):
+        for key, _ in list(list_objects(s3, bucket, "")):
+            s3.delete_object(Bucket=bucket, Key=key)
+    return servers
 
 
 @pytest.fixture

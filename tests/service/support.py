@@ -1,7 +1,6 @@
 """Helpers of the service's tests."""
 
 import json
-import os
 import re
 import socket
 import threading
@@ -21,8 +20,7 @@ PATIENCE = 120
 
 def require_servers():
     if missing := missing_servers():
-        complain = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        complain(f"needs {', '.join(missing)} on PATH: {HOW_TO_INSTALL}")
+        pytest.skip(f"needs {', '.join(missing)} on PATH: {HOW_TO_INSTALL}")
 
 
 def eventually(condition):

@@ -82,6 +82,20 @@ def ensure_bucket(client: "S3Client", url: str) -> None:
             client.create_bucket(Bucket=bucket)
 
 
+def list_objects(
+    client: "S3Client", bucket: str, prefix: str, after: str | None = None
+) -> Iterator[tuple[str, int]]:
+    """The key and size of each object under `prefix`, and of no other, whatever the server answers."""
+    position: dict[str, Any] = {"StartAfter": after} if after else {}
+    with translated_errors():
+        for page in client.get_paginator("list_objects_v2").paginate(
+            Bucket=bucket, Prefix=prefix, **position
+        ):
+            for each in page.get("Contents", []):
+                if each["Key"].startswith(prefix):
+                    yield each["Key"], each["Size"]
+
+
 class ObjectReader:
     """One version of an object as a stream. botocore retries a request, but not the reading of its body."""
 
@@ -116,7 +130,13 @@ class ObjectReader:
         conditions: dict[str, Any] = {"IfMatch": self._etag} if self._etag else {}
         if self._position:
             conditions["Range"] = f"bytes={self._position}-"
-        with translated_errors():
-            response = self._client.get_object(Bucket=self._bucket, Key=self._key, **conditions)
+        try:
+            with translated_errors():
+                response = self._client.get_object(Bucket=self._bucket, Key=self._key, **conditions)
+        except ObjectGone:
+            if self._etag:  # SeaweedFS fails the condition of a missing object too, as if it had changed.
+                with translated_errors():
+                    self._client.head_object(Bucket=self._bucket, Key=self._key)
+            raise
         self._etag = response["ETag"]
         return response["Body"]

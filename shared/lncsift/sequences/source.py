@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from xopen import xopen
-
 from lncsift.errors import InputError
+from lncsift.sequences.compression import decompressed, holds_compressed
 
 # The empty block that closes a bgzip file. Every block starts as this one does.
 _BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
@@ -68,7 +67,7 @@ class Source:
         self.name = name
         self._tap = _Tap(stream, hashed)
         self._max_bytes = max_bytes
-        self._plain = xopen(io.BufferedReader(self._tap), "rb", threads=0)
+        self._plain = decompressed(io.BufferedReader(self._tap))
         self._plain_bytes = 0
 
     @property
@@ -97,6 +96,11 @@ class Source:
         # An interrupted bgzip stops between blocks, and what it leaves is valid gzip.
         if len(data) < size and self._tap.head == _BGZIP_END[:_BGZIP_HEAD] and self._tap.tail != _BGZIP_END:
             raise InputError(f"{self.name}: truncated at byte {self.size:,}: bgzip's end marker is missing")
+        if holds_compressed(data):
+            raise InputError(
+                f"{self.name}: a compressed file lies inside this one. "
+                "Unpack a zip or tar archive first, and decompress files before joining them to plain ones"
+            )
         self._plain_bytes += len(data)
         if self._max_bytes is not None and self._plain_bytes > self._max_bytes:
             raise InputError(

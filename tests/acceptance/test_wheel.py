@@ -45,7 +45,7 @@ def test_it_compiles_once_even_where_nothing_is_writable(installed, tmp_path):
         block.unlink()
     assert "Compiling" in first.stderr and "Compiling" not in second.stderr
     assert first.stdout == second.stdout == lncsift("predict", EXAMPLE).stdout
-    assert list(tmp_path.glob("lncsift-kernels-*/**/*.nbi"))
+    assert list(tmp_path.glob("lncsift-kernels-*/*.kernel"))
 
 
 @pytest.mark.parametrize("model", ["fused", "mdeep", "hdeep"])

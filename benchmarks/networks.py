@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from benchmarks.corpus import print_table
@@ -49,6 +48,8 @@ def matmul_rate(size: int) -> float:
     node, right = helper.make_node("MatMul", ["x", "y"], ["z"]), numpy_helper.from_array(matrix, "y")
     graph = helper.make_graph([node], "peak", [left], [product], [right])
     model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 18)])
+    import onnxruntime  # After `lncsift.models`, which turns its telemetry off.
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)

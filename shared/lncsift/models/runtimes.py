@@ -29,6 +29,7 @@ class OnnxRuntime:
     def __init__(self, bundle: Bundle) -> None:
         import onnxruntime
 
+        # For a program that imported it before lncsift could set ORT_DISABLE_TELEMETRY.
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # Chunks already run on every core, one to a thread.

@@ -57,7 +57,7 @@ def mcnemar_cell(test: Examples, scores: Floats, reference: Floats) -> str:
     if scores is reference:
         return ""
     right, reference_right = ((each >= 0) == test.is_lncrna for each in (scores, reference))
-    return p_cell(mcnemar(right, reference_right)["p_value"])
+    return p_cell(mcnemar(right, reference_right, np.arange(len(right)))["p_value"])
 
 
 def p_cell(p_value: float) -> str:

@@ -80,6 +80,12 @@ def test_a_comparison_pairs_the_two_models_record_by_record(pair, contrary):
     assert low < report["accuracy"] < high
 
 
+def test_the_isoforms_of_three_genes_cannot_show_one_model_to_be_better(tmp_path, contrary):
+    path = write_fasta(tmp_path / "l.fa", sequences(lncrna, 60), lambda index: f"t{index} gene=g{index % 3}")
+    test = lncsift.evaluate([], path, against=contrary)["against"]["mcnemar"]
+    assert test["only_model_right"] > 50 and test["p_value"] == 0.25
+
+
 def test_each_pair_of_files_is_also_reported_alone(tmp_path, pair):
     other = write_pair(tmp_path, "other", 20, seed=1)
     report = lncsift.evaluate(*zip(pair, other, strict=True))

@@ -3,13 +3,14 @@
 import hashlib
 import shlex
 import shutil
+import sys
 from importlib import import_module
 
 import numpy as np
 import pytest
 
 import lncsift
-from lncsift.errors import InputError, UsageError
+from lncsift.errors import InputError, ModelError, UsageError
 from lncsift.models.bundle import find_bundle, read_bundle
 from lncsift.models.model import load_model, read_tables
 from lncsift.sequences.batch import Batch
@@ -187,6 +188,11 @@ def test_bad_data_is_named_and_leaves_nothing_behind(tmp_path, pair, unseen):
     "options, cause",
     [
         ({"settings": {"colour": "red"}}, "no setting 'colour'.*epochs="),
+        ({"settings": {"width": 5000}}, "1024 at most"),
+        ({"settings": {"learning_rate": 0}}, "learning_rate must be from"),
+        ({"base": "fused", "settings": {"members": 3}}, "cannot change"),
+        ({"arch": "mdeep", "settings": {"branches": "rnn"}}, "branches must be"),
+        ({"arch": "hdeep", "settings": {"p": 9}}, "p must be from"),
         ({"base": "fused", "arch": "mdeep"}, "Leave out --arch"),
         ({"valid_coding": "x.fa"}, "both --valid-coding and --valid-lncrna"),
         ({"undersample": 0.5}, "1 or more"),
@@ -194,6 +200,13 @@ def test_bad_data_is_named_and_leaves_nothing_behind(tmp_path, pair, unseen):
         ({"seed": -1}, "--seed"),
     ],
 )
-def test_wrong_usage_is_refused(tmp_path, pair, options, cause):
+def test_wrong_usage_is_refused_before_any_file_is_read(tmp_path, options, cause):
     with pytest.raises(UsageError, match=cause):
-        lncsift.train(*pair, tmp_path / "model", **options)
+        lncsift.train("absent.fa", "absent.fa", tmp_path / "model", **options)
+
+
+@pytest.mark.parametrize("package", ["onnx", "tf2onnx"])
+def test_a_missing_exporter_is_named_before_any_file_is_read(tmp_path, monkeypatch, package):
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(ModelError, match=rf"needs {package}, .*\[tensorflow\]"):
+        lncsift.train("absent.fa", "absent.fa", tmp_path / "model")

@@ -1,4 +1,5 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -68,8 +69,27 @@ def test_mcnemar_counts_only_disagreements():
     first = np.array([True] * 9 + [False] + [True] * 50 + [False] * 5)
     second = np.array([False] * 9 + [True] + [True] * 50 + [False] * 5)
     expected = {"only_model_right": 9, "only_other_right": 1, "p_value": 2 * 11 / 1024}
-    assert metrics.mcnemar(first, second) == pytest.approx(expected)
-    assert metrics.mcnemar(first, first)["p_value"] == 1
+    assert metrics.mcnemar(first, second, np.arange(65)) == pytest.approx(expected)
+    assert metrics.mcnemar(first, first, np.arange(65))["p_value"] == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_mcnemar_by_gene_agrees_with_swapping_the_models_in_every_subset_of_genes(seed):
+    rng = np.random.default_rng(seed)
+    genes, first, second = rng.integers(10, size=60), rng.random(60) < 0.8, rng.random(60) < 0.5
+    leads = first.astype(int) - second
+    swaps = np.array(list(product((1, -1), repeat=10)))[:, genes]
+    expected = np.mean(np.abs(swaps @ leads) >= abs(leads.sum()))
+    assert metrics.mcnemar(first, second, genes)["p_value"] == pytest.approx(expected)
+
+
+def test_mcnemar_approximates_closely_where_genes_are_many(monkeypatch):
+    rng = np.random.default_rng(0)
+    genes = np.repeat(np.arange(12_000), rng.integers(1, 6, 12_000))
+    first = (np.arange(12_000) < 6100)[genes]
+    approximate = metrics.mcnemar(first, ~first, genes)["p_value"]
+    monkeypatch.setattr(metrics, "MAX_EXACT_GENES", 12_000)
+    assert approximate == pytest.approx(metrics.mcnemar(first, ~first, genes)["p_value"], rel=0.02)
 
 
 def test_isoforms_do_not_narrow_a_bootstrap_interval():

@@ -80,6 +80,29 @@ def test_validation_files_lose_what_is_also_trained_on(tmp_path):
     assert not set(texts(found.train)) & set(texts(found.valid))
 
 
+def test_validation_files_lose_the_genes_and_clusters_that_are_trained_on(tmp_path):
+    mrnas, lncrnas = sequences(mrna, 6), sequences(lncrna, 4)
+
+    def write(name, records, *fields):
+        return write_fasta(tmp_path / name, records, lambda index: f"{name}{index} {fields[index]}")
+
+    found = read(
+        write("c", mrnas[:2], "gene=A", "gene=B"),
+        write("l", lncrnas[:1], "cluster=1"),
+        valid=(
+            # B goes by the name ALIAS here, as their common sequence shows.
+            write("vc", mrnas[1:5], "gene=ALIAS", "gene=ALIAS", "gene=A", "gene=C"),
+            write("vl", lncrnas[1:], "cluster=1", "gene=A", "cluster=2"),
+        ),
+    )
+    assert texts(found.valid) == [each.rstrip("A").lstrip("T") for each in (mrnas[4], lncrnas[3])]
+    assert len(found.train) == 3 and not {*found.train.groups} & {*found.valid.groups}
+    assert found.left_out == {
+        "in both the training and the validation files": 1,
+        "validation records of a gene or cluster that is trained on": 4,
+    }
+
+
 def test_files_pair_into_sets_unless_their_numbers_differ(tmp_path):
     coding, lncrnas = zip(write_pair(tmp_path, "a", 2), write_pair(tmp_path, "b", 1, seed=1), strict=True)
     assert read(coding, lncrnas).train.sets.tolist() == [0, 0, 1, 0, 0, 1]

@@ -78,7 +78,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         test = other["mcnemar"]
         yield (
             f"\nOnly {names[0]} is right on {test['only_model_right']:,} transcripts, and only {names[1]} on "
-            f"{test['only_other_right']:,}. McNemar's test: p = {test['p_value']:.2g}"
+            f"{test['only_other_right']:,}. McNemar's test, by gene: p = {test['p_value']:.2g}"
         )
     if report["sets"]:
         paths = [file["path"] for file in report["files"] if file["class"] == "coding"]

@@ -23,8 +23,7 @@ from lncsift.options import Device
 def start_tensorflow(device: Device) -> Any:
     """Import TensorFlow, set up for `device`. Call it before importing anything that imports Keras."""
     if not (find_spec("tensorflow") and find_spec("keras")):
-        extra = "gpu" if device == "gpu" else "tensorflow"
-        raise ModelError(f"this needs TensorFlow. In a clone of lncsift, run: pip install '.[{extra}]'")
+        raise ModelError(f"this needs TensorFlow. {_how_to_install(device)}")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -42,6 +41,21 @@ def start_tensorflow(device: Device) -> Any:
     # TensorFloat-32 keeps 10 bits of mantissa, too few to agree with the CPU runtimes within 1e-4.
     tensorflow.config.experimental.enable_tensor_float_32_execution(False)
     return tensorflow
+
+
+def require_exporter(device: Device) -> None:
+    """Fail now if the networks could not be exported once they are fitted. TensorFlow must be started."""
+    for package in ("onnx", "tf2onnx"):
+        try:
+            import_module(package)
+        except Exception as error:  # A mismatch with protobuf or NumPy raises errors of any kind.
+            raise ModelError(
+                f"training needs {package}, which cannot be imported ({error}). {_how_to_install(device)}"
+            ) from error
+
+
+def _how_to_install(device: Device) -> str:
+    return f"In a clone of lncsift, run: pip install '.[{'gpu' if device == 'gpu' else 'tensorflow'}]'"
 
 
 @contextlib.contextmanager

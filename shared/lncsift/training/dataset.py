@@ -54,6 +54,9 @@ class _Sample:
     repeated: int = 0
     unsampled: int = 0
 
+    def __len__(self) -> int:
+        return sum(map(len, self.rows))
+
     def add(self, transcripts: Transcripts, set_number: int, seed: int) -> None:
         bodies = transcripts.bodies()
         rows = np.empty(len(bodies), _ROW)
@@ -70,7 +73,7 @@ class _Sample:
             self.rows.append(rows[wanted])
         # The slack makes thinning rare.
         if (
-            sum(map(len, self.batches)) > 1.25 * MAX_TRANSCRIPTS
+            len(self) > 1.25 * MAX_TRANSCRIPTS
             or sum(len(batch.codes) for batch in self.batches) > 1.25 * MAX_NUCLEOTIDES
         ):
             self.thin()
@@ -85,14 +88,14 @@ class _Sample:
             self.ceiling = int(rows["print"][order[room]])
         self.repeated += len(rows) - len(order)
         self.unsampled += len(order) - room
-        self._keep(np.isin(np.arange(len(rows)), order[:room]))
+        self.keep(np.isin(np.arange(len(rows)), order[:room]))
 
     def drop(self, prints: Ints) -> int:
         unwanted = np.isin(np.concatenate(self.rows)["print"], prints)
-        self._keep(~unwanted)
+        self.keep(~unwanted)
         return int(unwanted.sum())
 
-    def _keep(self, wanted: Bools) -> None:
+    def keep(self, wanted: Bools) -> None:
         # Piece by piece, so that the sample is never held twice.
         for index, mask in enumerate(np.split(wanted, np.cumsum([len(rows) for rows in self.rows])[:-1])):
             if not mask.all():
@@ -107,13 +110,21 @@ def read_dataset(
     samples = [*train, *valid]
     coding, lncrna = (np.concatenate([*a.seen, *b.seen]) for a, b in zip(train, valid, strict=True))
     both = np.intersect1d(coding, lncrna)
-    trained_on = np.concatenate([rows["print"] for sample in train for rows in sample.rows])
     counts = {
         f"under {MIN_LENGTH} nt without their tails": sum(sample.too_short for sample in samples),
         "repeats of another record": sum(sample.repeated for sample in samples),
         "labelled both coding and lncRNA": sum(sample.drop(both) for sample in samples),
-        "in both the training and the validation files": sum(sample.drop(trained_on) for sample in valid),
     }
+    # Grouped while the copies are still there, since they show which genes go by two names.
+    rows = np.concatenate([each for sample in samples for each in sample.rows])
+    in_train = np.arange(len(rows)) < sum(map(len, train))
+    groups = _group(rows)
+    copied = np.isin(rows["print"][~in_train], rows["print"][in_train])
+    related = np.isin(groups[~in_train], groups[in_train])
+    counts["in both the training and the validation files"] = int(copied.sum())
+    counts["validation records of a gene or cluster that is trained on"] = int((related & ~copied).sum())
+    for sample, wanted in zip(valid, np.split(~related, [len(valid[0])]), strict=True):
+        sample.keep(wanted)
     for sample, role in zip(samples, ("training", "training", "validation", "validation"), strict=True):
         cap = f"{MAX_TRANSCRIPTS:,} transcripts or {MAX_NUCLEOTIDES / 1e6:g} Mnt"
         reason = f"{CLASS_NAMES[sample.is_lncrna]} {role} records, at random, to keep the class to {cap}"
@@ -122,11 +133,8 @@ def read_dataset(
     for reason, count in left_out.items():
         log.warning(f"Left out {count:,}: {reason}")
 
-    groups = _group(np.concatenate([rows for sample in samples for rows in sample.rows]))
-    train_groups, valid_groups = np.split(groups, [sum(len(rows) for each in train for rows in each.rows)])
-    return Dataset(
-        _examples(train, train_groups), _examples(valid, valid_groups) if valid_files else None, left_out
-    )
+    validation = _examples(valid, groups[~in_train][~related]) if valid_files else None
+    return Dataset(_examples(train, groups[in_train]), validation, left_out)
 
 
 def _read_classes(files: Sequence[LabelledFile], seed: int, progress: Progress) -> list[_Sample]:

@@ -32,7 +32,7 @@ class _Scored:
     sets: Ints
     lengths: Ints
     genes: Genes
-    """Empty unless resampling needs them, because reading headers takes longer than scoring."""
+    """Empty unless a statistic needs them, because reading headers takes longer than scoring."""
     p_lncrna: Floats
     """A column for each model."""
 
@@ -69,7 +69,8 @@ def evaluate(
         for each in (model, against)
         if each is not None
     ]
-    scored = _score(files, models, hybrid, threads or default_threads(), progress, with_genes=bootstrap > 0)
+    with_genes = bootstrap > 0 or against is not None
+    scored = _score(files, models, hybrid, threads or default_threads(), progress, with_genes=with_genes)
 
     reports = []
     for each, p_lncrna in zip(models, scored.p_lncrna.T, strict=True):
@@ -83,8 +84,9 @@ def evaluate(
             reports[-1]["intervals"] = _intervals(scored, p_lncrna, each, bootstrap, seed, progress)
     report = reports[0]
     if against is not None:
-        right = (scored.p_lncrna.T >= 0.5) == scored.is_lncrna
-        report["against"] = {**reports[1], "mcnemar": metrics.mcnemar(*right)}
+        first, second = (scored.p_lncrna.T >= 0.5) == scored.is_lncrna
+        test = metrics.mcnemar(first, second, number_genes(scored.genes))
+        report["against"] = {**reports[1], "mcnemar": test}
     if plots is not None:
         names = [each.bundle.name for each in models]
         with plot_folder(Path(plots), force=force).staging() as folder:

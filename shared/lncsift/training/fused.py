@@ -1,5 +1,6 @@
 """Fit the fused architecture."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import keras
@@ -9,6 +10,7 @@ from numpy.random import Generator
 
 from lncsift.arrays import Floats
 from lncsift.errors import UsageError
+from lncsift.models.bundle import Bundle
 from lncsift.models.fused import networks
 from lncsift.models.fused.evidence import Tables
 from lncsift.models.fused.scoring import MAX_ROWS, NETWORK
@@ -16,10 +18,12 @@ from lncsift.models.keras_backend import load_networks
 from lncsift.models.model import read_tables
 from lncsift.training.fused_examples import Encoded, encode_examples
 from lncsift.training.fused_tables import TableCounter
+from lncsift.training.stages import check_ranges
 from lncsift.training.task import Fitted, Task
 
 DEFAULTS = {"members": 2, "width": 64, "epochs": 24, "learning_rate": 3e-3, "weight_decay": 0.4}
 SHAPE_LIMITS = {"members": 16, "width": 1024}
+RANGES = {"learning_rate": (1e-6, 1), "weight_decay": (0, 10)}
 FINE_TUNING = {"epochs": 8, "learning_rate": 5e-4, "weight_decay": 0.05}
 
 FOLDS = 5
@@ -34,7 +38,7 @@ SET_LOSS_WEIGHT = 0.3
 
 
 def fit(task: Task) -> Fitted:
-    settings = _settings(task)
+    settings = full_settings(task.settings, task.base)
     random = np.random.default_rng(task.seed)
     if task.base:
         tables, network = read_tables(task.base), load_networks(task.base)[NETWORK]
@@ -65,13 +69,15 @@ def fit(task: Task) -> Fitted:
     return Fitted(settings, {NETWORK: network}, tables)
 
 
-def _settings(task: Task) -> dict[str, Any]:
+def full_settings(given: Mapping[str, Any], base: Bundle | None) -> dict[str, Any]:
     for name, limit in SHAPE_LIMITS.items():
-        if task.base and name in task.settings:
+        if base and name in given:
             raise UsageError(f"{name} cannot change when fine-tuning")
-        if task.settings.get(name, 0) > limit:
+        if given.get(name, 0) > limit:
             raise UsageError(f"{name} can be {limit} at most")
-    return {**(task.base.settings | FINE_TUNING if task.base else DEFAULTS), **task.settings}
+    settings = {**(base.settings | FINE_TUNING if base else DEFAULTS), **given}
+    check_ranges(settings, RANGES)
+    return settings
 
 
 def _learn_scales(network: Any, train: Encoded, random: Generator) -> None:

@@ -1,5 +1,6 @@
 """Fit PlncRNA-HDeep's LSTM and CNN, each on its own. They meet only when a transcript is scored."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import keras
@@ -7,6 +8,7 @@ import numpy as np
 
 from lncsift.arrays import Bools
 from lncsift.errors import UsageError
+from lncsift.models.bundle import Bundle
 from lncsift.models.hdeep.networks import build
 from lncsift.models.hdeep.scoring import STRIDE, Settings, encode
 from lncsift.models.keras_backend import load_networks
@@ -36,11 +38,16 @@ RANGES = {
 }
 
 
-def fit(task: Task) -> Fitted:
-    settings = settings_for(task, DEFAULTS, structural=("p", "maxlen"))
+def full_settings(given: Mapping[str, Any], base: Bundle | None) -> dict[str, Any]:
+    settings = settings_for(given, base, DEFAULTS, structural=("p", "maxlen"))
     check_ranges(settings, RANGES)
     if settings["cnn_optimizer"] not in ("adam", "sgd"):
         raise UsageError(f"cnn_optimizer must be adam or sgd, not {settings['cnn_optimizer']}")
+    return settings
+
+
+def fit(task: Task) -> Fitted:
+    settings = full_settings(task.settings, task.base)
     networks = {name: fit_network(name, settings, task) for name in ("lstm", "cnn")}
     return Fitted(settings, networks, {"hexamers": task.hexamers})
 

@@ -1,5 +1,6 @@
 """Fit lncRNA_Mdeep: each branch alone, then all of them together with nothing frozen."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from lncsift.arrays import Bools
 from lncsift.errors import UsageError
 from lncsift.features.hexamers import longest_orfs
+from lncsift.models.bundle import Bundle
 from lncsift.models.keras_backend import load_networks
 from lncsift.models.mdeep.networks import build
 from lncsift.models.mdeep.scoring import BRANCHES, TILE, Settings, Tables, branches_of, encode, ofh_features
@@ -40,13 +42,18 @@ TRUNCATED_SHARE = 0.3
 MIN_KEPT = 200
 
 
-def fit(task: Task) -> Fitted:
-    settings = settings_for(task, DEFAULTS, structural=("branches", "k", "maxlen"))
+def full_settings(given: Mapping[str, Any], base: Bundle | None) -> dict[str, Any]:
+    settings = settings_for(given, base, DEFAULTS, structural=("branches", "k", "maxlen"))
     check_ranges(settings, RANGES)
     branches = branches_of(settings)
     if len(set(branches) & set(BRANCHES)) < len(branches):
         raise UsageError(f"branches must be {DEFAULTS['branches']} or part of it, not {settings['branches']}")
+    return settings
 
+
+def fit(task: Task) -> Fitted:
+    settings = full_settings(task.settings, task.base)
+    branches = branches_of(settings)
     if task.base:
         tables = read_tables(task.base)
         keras.utils.set_random_seed(task.seed)

@@ -16,6 +16,8 @@ from lncsift.models.bundle import Calibration
 Doubles: TypeAlias = NDArray[np.float64]
 
 CALIBRATION_BINS = 10
+# The exact test takes quadratic time. Past this, the normal approximation is as good.
+MAX_EXACT_GENES = 10_000
 TITLES = {
     "balanced_accuracy": "Balanced accuracy",
     "accuracy": "Accuracy",
@@ -131,13 +133,32 @@ def bootstrap(
     return {name: np.percentile(each, [2.5, 97.5]).tolist() for name, each in defined.items() if each}
 
 
-def mcnemar(first_right: Bools, second_right: Bools) -> dict[str, float]:
-    """McNemar's exact two-sided test of whether two models are right equally often."""
-    from scipy.stats import binomtest
+def mcnemar(first_right: Bools, second_right: Bools, groups: Ints) -> dict[str, float]:
+    """Two-sided test of whether two models are right equally often, with the gene as the unit.
 
-    first, second = int((first_right & ~second_right).sum()), int((second_right & ~first_right).sum())
-    p_value = float(binomtest(first, first + second).pvalue) if first + second else 1.0
-    return {"only_model_right": first, "only_other_right": second, "p_value": p_value}
+    Isoforms err together, so if neither model is better, each gene's lead is as likely to be the other's.
+    With one transcript to a gene, this is McNemar's exact test.
+    """
+    first, second = first_right & ~second_right, second_right & ~first_right
+    leads = np.bincount(groups, first.astype(np.int64) - second).astype(np.int64)
+    return {
+        "only_model_right": int(first.sum()),
+        "only_other_right": int(second.sum()),
+        "p_value": _sign_flip_test(leads[leads != 0]),
+    }
+
+
+def _sign_flip_test(leads: Ints) -> float:
+    """The chance of a sum this far from zero, if each lead's sign were the toss of a coin."""
+    if len(leads) > MAX_EXACT_GENES:
+        return math.erfc(abs(leads.sum()) / math.sqrt(2 * np.square(leads).sum()))
+    # The chance of each total that the loser's leads could have, up to the one that they do have.
+    chances = np.zeros(min(leads[leads > 0].sum(), -leads[leads < 0].sum()) + 1)
+    chances[0] = 1
+    for size in np.abs(leads):
+        chances /= 2
+        chances[size:] += chances[:-size]
+    return min(1.0, 2 * float(chances.sum()))
 
 
 def for_json(metrics: Mapping[str, float]) -> dict[str, float | None]:

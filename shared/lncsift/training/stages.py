@@ -10,6 +10,7 @@ import numpy as np
 from lncsift.arrays import Bools, Floats, Ints
 from lncsift.errors import UsageError
 from lncsift.files import atomic_write
+from lncsift.models.bundle import Bundle
 from lncsift.models.runtimes import Inputs
 from lncsift.sequences.batch import Batch
 from lncsift.training.task import Examples, Task
@@ -37,13 +38,15 @@ class Stage:
     """Alters transcripts anew each time that they are shown."""
 
 
-def settings_for(task: Task, defaults: Mapping[str, Any], structural: tuple[str, ...]) -> dict[str, Any]:
-    """The task's settings in full. The `structural` ones of a model to fine-tune cannot change."""
-    inherited = {name: task.base.settings[name] for name in structural} if task.base else {}
+def settings_for(
+    given: Mapping[str, Any], base: Bundle | None, defaults: Mapping[str, Any], structural: tuple[str, ...]
+) -> dict[str, Any]:
+    """The settings in full. The `structural` ones of a model to fine-tune cannot change."""
+    inherited = {name: base.settings[name] for name in structural} if base else {}
     for name, value in inherited.items():
-        if task.settings.get(name, value) != value:
+        if given.get(name, value) != value:
             raise UsageError(f"{name} cannot change when fine-tuning: the model was made with {name}={value}")
-    return {**defaults, **inherited, **task.settings}
+    return {**defaults, **inherited, **given}
 
 
 def check_ranges(settings: Mapping[str, Any], ranges: Mapping[str, tuple[float, float]]) -> None:

@@ -1,6 +1,7 @@
 """What an architecture is given to fit, and what it hands back.
 
-Each architecture has a module of its name in this package, with `fit(task: Task) -> Fitted`.
+Each architecture has a module of its name in this package, with `fit(task: Task) -> Fitted`, and
+`full_settings(given, base)`, which refuses those that it could not fit.
 """
 
 from collections.abc import Callable, Mapping

@@ -1,6 +1,5 @@
 """`lncsift.train`: from labelled FASTA files to a calibrated model folder with its card."""
 
-import logging
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ import numpy as np
 
 from lncsift.errors import UsageError
 from lncsift.models.bundle import CARD, Bundle, find_bundle, read_bundle
-from lncsift.models.keras_backend import start_tensorflow, write_manifest
+from lncsift.models.keras_backend import require_exporter, start_tensorflow, write_manifest
 from lncsift.options import Architecture, Device
 from lncsift.results.provenance import software_versions
 from lncsift.training import checks, metrics, splits
@@ -23,8 +22,6 @@ from lncsift.training.labelled import LabelledFile, Paths, as_list, pair_files
 from lncsift.training.publishing import model_folder
 from lncsift.training.recipe import Recipe, check_settings
 from lncsift.training.task import Examples, Progress
-
-log = logging.getLogger(__name__)
 
 
 def train(
@@ -86,12 +83,16 @@ def _make_bundle(recipe: Recipe, folder: Path, checkpoints: Path | None, progres
         "train": pair_files(recipe.coding, recipe.lncrna),
         "valid": pair_files(recipe.valid_coding, recipe.valid_lncrna),
     }
-    dataset = _read_checked(recipe, files, progress)
-    fitting, valid = _split(dataset.train, dataset.valid, recipe)
-
+    # Whatever can be refused without the data is refused before they are read.
     progress("Starting TensorFlow", 0, 1)
     start_tensorflow(recipe.device)
-    settings = check_settings(recipe.settings, import_module(f"lncsift.training.{arch}").DEFAULTS, arch)
+    require_exporter(recipe.device)
+    module = import_module(f"lncsift.training.{arch}")
+    settings = check_settings(recipe.settings, module.DEFAULTS, arch)
+    module.full_settings(settings, base)
+
+    dataset = _read_checked(recipe, files, progress)
+    fitting, valid = _split(dataset.train, dataset.valid, recipe)
     fitter = Fitter(arch, settings, base, recipe.seed, checkpoints, progress)
     cross_validation = _cross_validate(fitter, dataset, recipe, recipe.folds) if recipe.folds else None
     left_out = dataset.left_out
@@ -128,14 +129,10 @@ def _read_checked(recipe: Recipe, files: Mapping[str, list[LabelledFile]], progr
     if not recipe.skip_checks:
         checks.check_labels(dataset.train, files["train"])
     if dataset.valid is not None:
-        checks.check_part(dataset.valid, "validation", "Give more, or leave out the validation files")
+        advice = "Give more, of genes that the training files lack, or leave out the validation files"
+        checks.check_part(dataset.valid, "validation", advice)
         if not recipe.skip_checks:
             checks.check_labels(dataset.valid, files["valid"])
-        if shared := np.isin(dataset.valid.groups, dataset.train.groups).sum():
-            log.warning(
-                f"{shared:,} validation transcripts share a gene or cluster with the training files, "
-                "which flatters the validation figures"
-            )
     return dataset
 
 

@@ -1,6 +1,7 @@
 """Training as users do it. Most runs are in this process, so that TensorFlow is imported once."""
 
 import hashlib
+import os
 import shlex
 import shutil
 import sys
@@ -202,11 +203,11 @@ def test_bad_data_is_named_and_leaves_nothing_behind(tmp_path, pair, unseen):
 )
 def test_wrong_usage_is_refused_before_any_file_is_read(tmp_path, options, cause):
     with pytest.raises(UsageError, match=cause):
-        lncsift.train("absent.fa", "absent.fa", tmp_path / "model", **options)
+        lncsift.train(os.devnull, os.devnull, tmp_path / "model", **options)
 
 
 @pytest.mark.parametrize("package", ["onnx", "tf2onnx"])
 def test_a_missing_exporter_is_named_before_any_file_is_read(tmp_path, monkeypatch, package):
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(ModelError, match=rf"needs {package}, .*\[tensorflow\]"):
-        lncsift.train("absent.fa", "absent.fa", tmp_path / "model")
+        lncsift.train(os.devnull, os.devnull, tmp_path / "model")

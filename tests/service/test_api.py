@@ -8,7 +8,8 @@ import httpx
 import pytest
 
 from lncsift.client import ServiceError
-from lncsift.jobs import keys
+from lncsift.jobs import cleanup, keys, layout
+from tests.service.support import succeeded
 from tests.support import EXAMPLE, lncsift
 
 
@@ -67,6 +68,39 @@ def test_a_link_opens_one_file_until_it_expires_or_its_key_ends(bench):
     assert (httpx.get(link).status_code, http.get(f"/v1/jobs/{job.id}").status_code) == (401, 200)
 
 
+def test_a_page_token_cannot_lead_out_of_the_prefix(real_bench, servers):
+    for key in ("a/mine.fa", "a2/secret.fa", "b/secret.fa"):
+        servers.put_input(EXAMPLE, key)
+    _, http = real_bench.user("alice", ["s3://inputs/a"])
+    for token in ("b/", "b/a", "a2/", "a", "/b/", "a/../b/", "a//../b/a"):
+        response = http.get("/v1/objects", params={"prefix": "s3://inputs/a/", "page_token": token})
+        assert refusal(response) == (422, "invalid_request")
+
+
+def test_a_listing_in_pages_gives_each_object_once(real_bench, servers, monkeypatch):
+    monkeypatch.setattr("lncsift.jobs.inputs._PAGE_OBJECTS", 2)
+    names = ("a-b.fa", "a.fa", "a/1.fa", "a/2.fa", "a/deep/3.fa", "b/1.fa", "c.fa", "d.fa")
+    urls = [servers.put_input(EXAMPLE, f"paged/{name}") for name in names]
+    servers.put_input(EXAMPLE, "paged2/other.fa")
+    alice, _ = real_bench.user("alice", ["s3://inputs/paged"])
+    assert sorted(alice.objects("s3://inputs/paged/")) == sorted(urls)
+
+
+def test_a_store_that_ignores_the_prefix_leaks_nothing_and_loses_nothing(real_bench, servers, tmp_path):
+    real_bench.service.s3.meta.events.register(
+        "before-parameter-build.s3.ListObjectsV2", lambda params, **_: params.update(Prefix="")
+    )
+    mine, _ = (servers.put_input(EXAMPLE, key) for key in ("mine/a.fa", "theirs/b.fa"))
+    alice, _ = real_bench.user("alice", ["s3://inputs/mine"])
+    assert list(alice.objects("s3://inputs/mine/")) == [mine]
+
+    kept, deleted = alice.submit(mine), alice.submit(mine)
+    real_bench.work()
+    alice.delete(deleted.id)
+    cleanup.sweep(real_bench.service)
+    succeeded(alice, kept, tmp_path)
+
+
 def test_s3_inputs_stay_within_the_keys_prefixes(real_bench, servers):
     for key in ("lab/a.fa", "lab2/b.fa"):
         servers.put_input(EXAMPLE, key)
@@ -120,6 +154,23 @@ def test_simultaneous_requests_keep_idempotency_and_the_job_limit_exact(bench):
     )
     bench.work()
     assert post("more").status_code == 202
+
+
+def test_the_first_jobs_store_their_model_once_between_them(embedded_bench, monkeypatch):
+    alice, _ = embedded_bench.user()
+    upload, storage, stored = alice.upload(EXAMPLE), embedded_bench.service.storage, []
+    put = storage.put
+
+    def slow_put(key, data):
+        stored.append(key)
+        time.sleep(0.3)
+        put(key, data)
+
+    monkeypatch.setattr(storage, "put", slow_put)
+    with ThreadPoolExecutor(8) as pool:
+        jobs = list(pool.map(alice.submit, [upload] * 8))
+
+    assert stored == [layout.model_key(jobs[0].model.digest)]
 
 
 def test_an_upload_cannot_pass_its_limit_or_be_used_unfinished(bench):

@@ -45,12 +45,13 @@ class FolderStorage:
         with self.open(key) as stream:
             return stream.read()
 
-    def open(self, key: str, *, version: str | None = None, start: int = 0) -> BinaryIO:
-        path = self.root / key
+    def size(self, key: str) -> int:
+        with self.open(key) as stream:
+            return os.fstat(stream.fileno()).st_size
+
+    def open(self, key: str, *, start: int = 0) -> BinaryIO:
         try:
-            if version not in (None, _version(path)):
-                raise ObjectGone("it has changed")
-            stream = path.open("rb")
+            stream = (self.root / key).open("rb")
         except FileNotFoundError:
             raise ObjectGone("it does not exist") from None
         stream.seek(start)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
 
 from lncsift.jobs import uploads
 from lncsift.jobs.documents import ObjectPage, StoredObject
@@ -14,6 +14,7 @@ from lncsift.jobs.tables import KeyRow
 
 # Some S3 servers resolve these as a file system would, which could lead out of an allowed prefix.
 _AMBIGUOUS = re.compile(r"//|\\|/\s*\.\.?\s*(/|$)")
+_PAGE_OBJECTS = 1000
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,11 @@ def pin_input(service: Service, key: KeyRow, address: str) -> PinnedInput:
 
 def open_input(service: Service, pinned: PinnedInput) -> Reader:
     if pinned.upload:
-        return service.storage.open(upload_key(pinned.upload), version=pinned.version)
+        # Not by version, which a restored copy loses. A closed upload never changes, but a copy can be cut.
+        key = upload_key(pinned.upload)
+        if (size := service.storage.size(key)) != pinned.bytes:
+            raise ObjectGone(f"the stored upload has {size:,} bytes, not {pinned.bytes:,}")
+        return service.storage.open(key)
     from lncsift.jobs import s3
 
     assert pinned.url
@@ -65,16 +70,16 @@ def list_objects(service: Service, key: KeyRow, prefix: str, after: str | None) 
     from lncsift.jobs import s3
 
     bucket, start = s3.split_url(prefix)
-    position: dict[str, Any] = {"StartAfter": after} if after else {}
+    # SeaweedFS lists from wherever it is told to start, whatever the prefix.
+    if after and (not after.startswith(start) or _AMBIGUOUS.search(f"/{after}")):
+        raise Refusal(f"this page_token does not belong to a listing of {prefix}")
     try:
-        with s3.translated_errors():
-            page = service.s3.list_objects_v2(Bucket=bucket, Prefix=start, **position)
+        page = list(islice(s3.list_objects(service.s3, bucket, start, after), _PAGE_OBJECTS))
     except (ObjectGone, s3.AccessDenied) as error:
         raise Refusal(f"cannot list {prefix}: {error}") from error
-    contents = page.get("Contents", [])
-    found = (StoredObject(url=f"s3://{bucket}/{each['Key']}", bytes=each["Size"]) for each in contents)
+    found = (StoredObject(url=f"s3://{bucket}/{name}", bytes=size) for name, size in page)
     objects = [each for each in found if not each.url.endswith("/") and not _is_own(service, each.url)]
-    last = contents[-1]["Key"] if contents and page.get("IsTruncated") else None
+    last = page[-1][0] if len(page) == _PAGE_OBJECTS else None
     if last and _is_own(service, f"s3://{bucket}/{last}"):
         # Step over the service's storage, whose keys are not for this caller to see.
         last = s3.split_url(service.storage.location(""))[1] + "\U0010ffff"

@@ -1,6 +1,7 @@
 """The models that jobs can name. Every bundle that a job pins lies in storage under its digest."""
 
 import io
+import threading
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,9 @@ from lncsift.jobs.service import Service
 from lncsift.jobs.tables import ModelRow
 from lncsift.models.bundle import Bundle, find_bundle, list_models, read_bundle
 from lncsift.options import DEFAULT_MODEL
+
+# Simultaneous first jobs would each store the model, and SeaweedFS makes each such writer wait for seconds.
+_storing = threading.Lock()
 
 
 @cache
@@ -44,7 +48,8 @@ def pin_model(service: Service, name: str) -> ModelInfo:
     if name not in models:
         raise Refusal(f"this service has no model {name!r}. Choose {', '.join(models)}")
     if name in _shipped():
-        return models[name].model_copy(update={"digest": _stored_shipped(service, name)})
+        with _storing:
+            return models[name].model_copy(update={"digest": _stored_shipped(service, name)})
     return models[name]
 
 

@@ -49,17 +49,16 @@ class S3Storage:
         with closing(self.open(key)) as reader:
             return b"".join(iter(lambda: reader.read(_BLOCK), b""))
 
-    def open(self, key: str, *, version: str | None = None, start: int = 0) -> s3.ObjectReader:
-        return s3.ObjectReader(self._client, self._bucket, self._prefix + key, version, start)
+    def size(self, key: str) -> int:
+        with s3.translated_errors():
+            return self._client.head_object(**self._object(key))["ContentLength"]
+
+    def open(self, key: str, *, start: int = 0) -> s3.ObjectReader:
+        return s3.ObjectReader(self._client, self._bucket, self._prefix + key, None, start)
 
     def keys(self, prefix: str) -> list[str]:
-        with s3.translated_errors():
-            pages = self._client.get_paginator("list_objects_v2").paginate(
-                Bucket=self._bucket, Prefix=self._prefix + prefix
-            )
-            return [
-                each["Key"].removeprefix(self._prefix) for page in pages for each in page.get("Contents", [])
-            ]
+        listed = s3.list_objects(self._client, self._bucket, self._prefix + prefix)
+        return [key.removeprefix(self._prefix) for key, _ in listed]
 
     def delete(self, keys: Sequence[str]) -> None:
         # One by one: servers disagree on the checksum that the bulk request must carry.

@@ -14,6 +14,7 @@ x-lncsift: &lncsift
     LNCSIFT_DATABASE_URL: postgresql://lncsift:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/lncsift
     LNCSIFT_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in deploy/.env}@redis/0
     LNCSIFT_STORAGE_URL: s3://lncsift/service
+    LNCSIFT_PUBLIC_URL: ${PUBLIC_URL:-}
     LNCSIFT_S3_PUBLIC_URL: ${S3_PUBLIC_URL:-http://127.0.0.1:8333}
     LNCSIFT_RETENTION_DAYS: ${RETENTION_DAYS:-}
     AWS_ENDPOINT_URL: http://s3:8333

@@ -6,7 +6,7 @@ import math
 import threading
 import time
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -94,9 +94,3 @@ def _caller_or_link(
 ServiceOf = Annotated[Service, Depends(_service)]
 Caller = Annotated[KeyRow, Depends(_caller)]
 CallerOrLink = Annotated[KeyRow, Depends(_caller_or_link)]
-
-
-def links(request: Request, gate: Gate, key: KeyRow, path: str, direct: str | None) -> dict[str, Any]:
-    """The two fields of a `Link`."""
-    api_url = gate.link(key, path)
-    return {"url": direct or str(request.base_url).rstrip("/") + api_url, "api_url": api_url}

@@ -15,7 +15,8 @@ from lncsift_api.middleware import EveryRequest
 
 def create_app(service: Service) -> FastAPI:
     # The interactive pages are left out, because they load scripts from other hosts.
-    app = FastAPI(title="lncsift", version=__version__, docs_url=None, redoc_url=None)
+    # Nothing redirects, since behind a proxy that could lead to plain HTTP.
+    app = FastAPI(title="lncsift", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
     app.state.gate = Gate(service)
     app.add_middleware(EveryRequest)
     problems.install_handlers(app)

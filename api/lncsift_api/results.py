@@ -14,7 +14,8 @@ from lncsift.jobs.errors import Conflict, NotFound, ObjectGone
 from lncsift.jobs.service import Service
 from lncsift.jobs.storage import Reader
 from lncsift.jobs.tables import Document
-from lncsift_api.access import Caller, CallerOrLink, GateOf, ServiceOf, links
+from lncsift_api.access import Caller, CallerOrLink, GateOf, ServiceOf
+from lncsift_api.links import links
 
 router = APIRouter(prefix="/v1/jobs/{job_id}/results", tags=["results"])
 

@@ -10,7 +10,8 @@ from lncsift.jobs import inputs, layout, uploads
 from lncsift.jobs.documents import Address, ObjectPage, Upload, UploadPart, UploadRequest
 from lncsift.jobs.errors import Refusal, TooLarge
 from lncsift.jobs.tables import KeyRow, UploadRow
-from lncsift_api.access import Caller, CallerOrLink, Gate, GateOf, ServiceOf, links
+from lncsift_api.access import Caller, CallerOrLink, Gate, GateOf, ServiceOf
+from lncsift_api.links import links
 
 router = APIRouter(prefix="/v1", tags=["inputs"])
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from lncsift.errors import LncsiftError, UsageError
 from lncsift.jobs import home
-from lncsift.jobs.documents import Problem
+from lncsift.jobs.documents import Link, Problem, Results, Upload
 from lncsift.jobs.settings import read_settings
 
 _Document = TypeVar("_Document", bound=BaseModel)
@@ -35,9 +35,12 @@ class Connection:
         self.url, self._api_key = _find_service(url, api_key)
         self.patience = patience
         self._reached = False
-        # A proxy could not reach this machine's loopback, and should not see its key.
+        # A proxy could not reach this machine's loopback, and should not see its key. SSL_CERT_FILE
+        # counts either way.
         local = httpx.URL(self.url).host in ("127.0.0.1", "::1", "localhost")
-        self.http = httpx.Client(timeout=httpx.Timeout(120, connect=10), trust_env=not local)
+        self.http = httpx.Client(
+            timeout=httpx.Timeout(120, connect=10), trust_env=not local, verify=httpx.create_ssl_context()
+        )
 
     def request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
         """Call the API. The key goes with these requests alone, never to an address that it hands out."""
@@ -52,9 +55,18 @@ class Connection:
 
     def document(self, kind: type[_Document], method: str, path: str, **arguments: Any) -> _Document:
         try:
-            return kind.model_validate_json(self.request(method, path, **arguments).content)
+            answer = kind.model_validate_json(self.request(method, path, **arguments).content)
         except ValidationError as error:
             raise ServiceError(f"{self.url} does not answer as an lncsift service", "bad_answer") from error
+        if isinstance(answer, Upload | Results):
+            for link in answer.parts if isinstance(answer, Upload) else answer.files:
+                link.url = self._address(link)
+        return answer
+
+    def _address(self, link: Link) -> str:
+        """Behind a proxy, the service can only guess how it is reached, and this side knows."""
+        loses_tls = (httpx.URL(self.url).scheme, httpx.URL(link.url).scheme) == ("https", "http")
+        return self.url + link.api_url if loses_tls or link.url.endswith(link.api_url) else link.url
 
     def persist(self, action: Callable[[], _Result], headway: Callable[[], object] = lambda: None) -> _Result:
         """Repeat through an outage, for as long as `patience` after `headway()` last changed."""

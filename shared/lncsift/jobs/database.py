@@ -1,5 +1,7 @@
 """Sessions on Postgres or SQLite, and the schema's upgrades."""
 
+import os
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,7 +32,8 @@ class Database:
                 hide_parameters=True,
                 pool_pre_ping=True,
                 pool_size=10,
-                connect_args={name: value for name, value in _POSTGRES_LINK.items() if name not in url.query},
+                connect_args={name: value for name, value in _POSTGRES_LINK.items() if name not in url.query}
+                | _verified_tls(url),
             )
             clock = "date_part('epoch', statement_timestamp())"
             # A process that freezes inside a transaction must not keep its job locked.
@@ -81,6 +84,18 @@ def migrations_folder() -> Path:
     """Beside this module in a wheel, and at the top of a checkout."""
     packaged = Path(__file__).parent / "migrations"
     return packaged if packaged.is_dir() else Path(__file__).parents[3] / "migrations"
+
+
+def _verified_tls(url: URL) -> dict[str, str]:
+    """To libpq, `require` means TLS with whoever answers, and the system's authorities count for nothing."""
+    mode = url.query.get("sslmode", os.environ.get("PGSSLMODE"))
+    if mode not in ("require", "verify-full"):
+        return {}
+    named = "sslrootcert" in url.query or "PGSSLROOTCERT" in os.environ
+    if named or os.path.exists(os.path.expanduser("~/.postgresql/root.crt")):  # noqa: PTH110, PTH111
+        return {"sslmode": "verify-full"}
+    # The OpenSSL inside psycopg's wheel does not know where this system keeps them.
+    return {"sslmode": "verify-full", "sslrootcert": ssl.get_default_verify_paths().cafile or "system"}
 
 
 def _prepare_sqlite(connection: Any, _: object) -> None:

@@ -19,6 +19,8 @@ class Settings(BaseSettings):
     database_url: str | None = Field(default=None, repr=False)
     broker_url: str | None = Field(default=None, repr=False)
     storage_url: str | None = None
+    public_url: str | None = Field(default=None, pattern=r"^https?://[^/]")
+    """The API as clients reach it. By default, worked out from each request."""
     s3_public_url: str | None = None
     """The S3 endpoint as clients reach it, where that is not how the service does."""
 

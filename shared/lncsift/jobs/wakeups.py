@@ -23,6 +23,9 @@ def make_celery(broker_url: str) -> Celery:
     app.conf.update(task_ignore_result=True, task_publish_retry=False, task_default_queue=CPU)
     if broker_url.startswith("redis"):
         app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_timeout": 5}
+    if broker_url.startswith("rediss"):
+        # Given no TLS options, kombu checks no certificate. Options in the address take the place of these.
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": "required"}
     return app
 
 

@@ -26,7 +26,7 @@ from benchmarks.inputs import (
 )
 from benchmarks.measure import Cost, measure
 from benchmarks.peers import CPAT_CUTOFF, Cpat, cpc2_command, cpc2_p_lncrna, published_cpat
-from lncsift.files import atomic_write
+from lncsift._util.files import atomic_write
 from lncsift.models.model import load_model
 from lncsift.sequences.batch import Batch
 

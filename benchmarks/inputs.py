@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 
-from lncsift.files import atomic_write
+from lncsift._util.files import atomic_write
 from lncsift.sequences.fasta import read_fasta
 
 BENCHMARK_SETS = ("human", "human-refseq", "mouse")

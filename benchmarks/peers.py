@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks.inputs import count_nucleotides, write_fasta
 from benchmarks.measure import measure
-from lncsift.arrays import Floats
-from lncsift.files import atomic_write
+from lncsift._util.arrays import Floats
+from lncsift._util.files import atomic_write
 
 CPAT_VERSION = "3.0.5"
 CPAT_HEXAMERS, CPAT_MODEL = "Human_Hexamer.tsv", "Human_logitModel.RData"

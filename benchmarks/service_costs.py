@@ -11,9 +11,9 @@ import psutil
 
 from lncsift.client import Job
 from lncsift.jobs import commits, leases
-from lncsift.jobs.service import Service
-from lncsift.jobs.settings import Settings
 from lncsift.jobs.tables import CLASSIFY, CPU
+from lncsift.service.connections import Service
+from lncsift.service.settings import Settings
 from scripts.cluster import Cluster
 from scripts.servers import Process
 

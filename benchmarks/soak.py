@@ -19,7 +19,7 @@ from pathlib import Path
 import psutil
 
 from lncsift.client import Client, Job
-from lncsift.jobs.wakeups import Wakeups
+from lncsift.service.wakeups import Wakeups
 from scripts.cluster import Cluster
 from scripts.servers import SERVICE_BUCKET, Process, Servers
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks.corpus import labelled_set, print_table
 from benchmarks.robustness import calls, percent
+from lncsift.evaluation.metrics import measure
 from lncsift.models.model import Model, load_model
 from lncsift.options import DEFAULT_MODEL
-from lncsift.training.metrics import measure
 
 SPECIES = ("human", "mouse", "zebrafish", "arabidopsis", "maize")
 

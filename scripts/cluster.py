@@ -9,7 +9,7 @@ from typing import Self
 import httpx
 
 from lncsift.client import Client
-from lncsift.jobs import home
+from lncsift.service import home
 from scripts.servers import Process, Servers, inherited_environment
 
 LNCSIFT = [sys.executable, "-m", "lncsift_cli"]

@@ -11,13 +11,13 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from lncsift.jobs import keys
 from lncsift.jobs.errors import RateLimited, Unauthorized
-from lncsift.jobs.service import Service
 from lncsift.jobs.tables import KeyRow
+from lncsift.service import keys
+from lncsift.service.connections import Service
 
 
-class Gate:
+class Access:
     """Signs links, and meters requests. Each API process meters by itself."""
 
     def __init__(self, service: Service) -> None:
@@ -60,35 +60,35 @@ class Gate:
         return hmac.new(self._secret, message, hashlib.sha256).hexdigest()
 
 
-async def _gate(request: Request) -> Gate:
-    gate: Gate = request.app.state.gate
-    return gate
+async def _access(request: Request) -> Access:
+    access: Access = request.app.state.access
+    return access
 
 
-GateOf = Annotated[Gate, Depends(_gate)]
+AccessOf = Annotated[Access, Depends(_access)]
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-async def _service(gate: GateOf) -> Service:
-    return gate.service
+async def _service(access: AccessOf) -> Service:
+    return access.service
 
 
-def _caller(gate: GateOf, bearer: _Bearer) -> KeyRow:
+def _caller(access: AccessOf, bearer: _Bearer) -> KeyRow:
     if bearer is None:
         raise Unauthorized("send an API key, as the header `Authorization: Bearer KEY`")
-    return gate.meter(keys.authenticate(gate.service.database, bearer.credentials))
+    return access.meter(keys.authenticate(access.service.database, bearer.credentials))
 
 
 def _caller_or_link(
     request: Request,
-    gate: GateOf,
+    access: AccessOf,
     bearer: _Bearer,
     token: Annotated[str | None, Query(description="Part of a signed link, in place of a key.")] = None,
 ) -> KeyRow:
     if bearer or not token:
-        return _caller(gate, bearer)
+        return _caller(access, bearer)
     path = request.scope["route"].path_format.format(**request.path_params)
-    return gate.meter(gate.link_holder(token, path))
+    return access.meter(access.link_holder(token, path))
 
 
 ServiceOf = Annotated[Service, Depends(_service)]

@@ -7,9 +7,9 @@ from fastapi import FastAPI
 
 from lncsift import __version__
 from lncsift.errors import LncsiftError
-from lncsift.jobs.service import Service
+from lncsift.service.connections import Service
 from lncsift_api import jobs, operations, page, problems, results, uploads
-from lncsift_api.access import Gate
+from lncsift_api.access import Access
 from lncsift_api.middleware import EveryRequest
 
 
@@ -17,7 +17,7 @@ def create_app(service: Service) -> FastAPI:
     # The interactive pages are left out, because they load scripts from other hosts.
     # Nothing redirects, since behind a proxy that could lead to plain HTTP.
     app = FastAPI(title="lncsift", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
-    app.state.gate = Gate(service)
+    app.state.access = Access(service)
     app.add_middleware(EveryRequest)
     problems.install_handlers(app)
     for routes in (uploads, jobs, results, operations):

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, BackgroundTasks, Header, Query, Response
 
 from lncsift.jobs import lifecycle, queries
-from lncsift.jobs.documents import Job, JobPage, JobRequest, JobState, Label
 from lncsift.jobs.tables import CPU, QUEUES
+from lncsift.protocol import Job, JobPage, JobRequest, JobState, ShortText
 from lncsift_api.access import Caller, ServiceOf
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
@@ -19,7 +19,7 @@ def create_job(
     key: Caller,
     response: Response,
     afterwards: BackgroundTasks,
-    idempotency_key: Annotated[Label | None, Header(description="A repeat returns the same job.")] = None,
+    idempotency_key: Annotated[ShortText | None, Header(description="A repeat returns the same job.")] = None,
 ) -> Job:
     """Queue a job. Its input and its model are pinned as they are now."""
     job = lifecycle.submit(service, key, body, idempotency_key)
@@ -32,7 +32,7 @@ def create_job(
 def list_jobs(
     service: ServiceOf,
     key: Caller,
-    tag: Label | None = None,
+    tag: ShortText | None = None,
     state: JobState | None = None,
     page_size: Annotated[int, Query(ge=1, le=1000)] = 100,
     page_token: str | None = None,

@@ -6,16 +6,16 @@ from typing import Any
 from fastapi import Request
 
 from lncsift.jobs.tables import KeyRow
-from lncsift_api.access import Gate
+from lncsift_api.access import Access
 
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 _FORWARDED_PROTO = re.compile(r'(?i)\bproto="?(\w+)')
 
 
-def links(request: Request, gate: Gate, key: KeyRow, path: str, direct: str | None) -> dict[str, Any]:
+def links(request: Request, access: Access, key: KeyRow, path: str, direct: str | None) -> dict[str, Any]:
     """The two fields of a `Link`."""
-    api_url = gate.link(key, path)
-    base = (gate.service.settings.public_url or _origin(request)).rstrip("/")
+    api_url = access.link(key, path)
+    base = (access.service.settings.public_url or _origin(request)).rstrip("/")
     if direct and (direct.startswith("https:") or base.startswith("http:")):
         return {"url": direct, "api_url": api_url}
     return {"url": base + api_url, "api_url": api_url}

@@ -11,11 +11,11 @@ from prometheus_client.registry import Collector
 
 from lncsift import __version__
 from lncsift.errors import LncsiftError
-from lncsift.jobs.documents import ModelList, Readiness, ServiceInfo
 from lncsift.jobs.errors import Outage
-from lncsift.jobs.registry import available_models
 from lncsift.jobs.statistics import Statistics, read_statistics
 from lncsift.jobs.tables import CLASSIFY, CPU, TaskState
+from lncsift.protocol import ModelList, Readiness, ServiceInfo
+from lncsift.service.registry import available_models
 from lncsift_api.access import Caller, ServiceOf
 
 router = APIRouter(tags=["service"])

@@ -13,8 +13,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from lncsift.errors import UsageError
-from lncsift.jobs.documents import Problem
 from lncsift.jobs.errors import Outage, Refusal
+from lncsift.protocol import Problem
 
 MEDIA_TYPE = "application/problem+json"
 RESPONSES: dict[int | str, dict[str, Any]] = {

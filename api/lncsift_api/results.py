@@ -9,12 +9,12 @@ from fastapi import APIRouter, Header, HTTPException, Request
 from fastapi.responses import StreamingResponse
 
 from lncsift.jobs import queries
-from lncsift.jobs.documents import ResultFile, Results
 from lncsift.jobs.errors import Conflict, NotFound, ObjectGone
-from lncsift.jobs.service import Service
-from lncsift.jobs.storage import Reader
 from lncsift.jobs.tables import Document
-from lncsift_api.access import Caller, CallerOrLink, GateOf, ServiceOf
+from lncsift.protocol import ResultFile, Results
+from lncsift.service.connections import Service
+from lncsift.storage.interface import Reader
+from lncsift_api.access import AccessOf, Caller, CallerOrLink, ServiceOf
 from lncsift_api.links import links
 
 router = APIRouter(prefix="/v1/jobs/{job_id}/results", tags=["results"])
@@ -32,15 +32,15 @@ _HEADERS = {
 
 
 @router.get("")
-def list_results(job_id: str, request: Request, gate: GateOf, key: Caller) -> Results:
+def list_results(job_id: str, request: Request, access: AccessOf, key: Caller) -> Results:
     """The files of a job that has succeeded."""
-    storage, seconds = gate.service.storage, gate.service.settings.link_seconds
-    prefix, outputs = _results(gate.service, key.owner, job_id)
+    storage, seconds = access.service.storage, access.service.settings.link_seconds
+    prefix, outputs = _results(access.service, key.owner, job_id)
     files = []
     for name, output in outputs.items():
         direct = storage.download_url(prefix + name, seconds)
         files.append(
-            ResultFile(**output, **links(request, gate, key, f"/v1/jobs/{job_id}/results/{name}", direct))
+            ResultFile(**output, **links(request, access, key, f"/v1/jobs/{job_id}/results/{name}", direct))
         )
     return Results(files=files, location=storage.location(prefix))
 

@@ -6,11 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
-from lncsift.jobs import inputs, layout, uploads
-from lncsift.jobs.documents import Address, ObjectPage, Upload, UploadPart, UploadRequest
+from lncsift.jobs import inputs, uploads
 from lncsift.jobs.errors import Refusal, TooLarge
 from lncsift.jobs.tables import KeyRow, UploadRow
-from lncsift_api.access import Caller, CallerOrLink, Gate, GateOf, ServiceOf
+from lncsift.protocol import Address, ObjectPage, Upload, UploadPart, UploadRequest
+from lncsift.storage import layout
+from lncsift_api.access import Access, AccessOf, Caller, CallerOrLink, ServiceOf
 from lncsift_api.links import links
 
 router = APIRouter(prefix="/v1", tags=["inputs"])
@@ -23,15 +24,15 @@ _BYTES = {
 
 
 @router.post("/uploads", status_code=201)
-def create_upload(body: UploadRequest, request: Request, gate: GateOf, key: Caller) -> Upload:
+def create_upload(body: UploadRequest, request: Request, access: AccessOf, key: Caller) -> Upload:
     """Announce a file, and get an address for each of its parts."""
-    return _describe(request, gate, key, uploads.begin_upload(gate.service, key, body))
+    return _describe(request, access, key, uploads.begin_upload(access.service, key, body))
 
 
 @router.get("/uploads/{upload_id}")
-def get_upload(upload_id: str, request: Request, gate: GateOf, key: Caller) -> Upload:
+def get_upload(upload_id: str, request: Request, access: AccessOf, key: Caller) -> Upload:
     """The same upload with fresh addresses."""
-    return _describe(request, gate, key, uploads.find_upload(gate.service, key.owner, upload_id))
+    return _describe(request, access, key, uploads.find_upload(access.service, key.owner, upload_id))
 
 
 @router.put("/uploads/{upload_id}/parts/{number}", status_code=204, openapi_extra=_BYTES)
@@ -63,12 +64,12 @@ def list_objects(
     return inputs.list_objects(service, key, prefix, page_token)
 
 
-def _describe(request: Request, gate: Gate, key: KeyRow, upload: UploadRow) -> Upload:
-    storage, seconds = gate.service.storage, gate.service.settings.link_seconds
+def _describe(request: Request, access: Access, key: KeyRow, upload: UploadRow) -> Upload:
+    storage, seconds = access.service.storage, access.service.settings.link_seconds
     parts = []
     for number, size in enumerate([] if upload.version else uploads.part_sizes(upload), 1):
         direct = storage.part_url(layout.upload_key(upload.id), upload.storage_token, number, size, seconds)
-        addresses = links(request, gate, key, f"/v1/uploads/{upload.id}/parts/{number}", direct)
+        addresses = links(request, access, key, f"/v1/uploads/{upload.id}/parts/{number}", direct)
         parts.append(
             UploadPart(number=number, offset=(number - 1) * upload.part_bytes, bytes=size, **addresses)
         )

@@ -9,8 +9,8 @@ from scipy import stats
 
 from benchmarks.corpus import markdown_table
 from benchmarks.papers.study import SEED
-from lncsift.arrays import Floats, Ints
-from lncsift.training.metrics import auc, bootstrap, mcnemar
+from lncsift._util.arrays import Floats, Ints
+from lncsift.evaluation.metrics import auc, bootstrap, mcnemar
 from lncsift.training.task import Examples
 
 RESAMPLES = 1000

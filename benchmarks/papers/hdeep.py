@@ -9,10 +9,10 @@ import numpy as np
 from benchmarks.papers.figures import cells, least_significant_difference, mcnemar_cell, p_cell, rates, table
 from benchmarks.papers.shallow import shallow_scores
 from benchmarks.papers.study import SEED, Scores, Study, exported, length_only, subsample
-from lncsift.arrays import Floats
+from lncsift._util.arrays import Floats
+from lncsift.models.hdeep.fitting import DEFAULTS, fit, fit_network
 from lncsift.models.hdeep.scoring import Settings, network_logits
 from lncsift.options import Hybrid
-from lncsift.training.hdeep import DEFAULTS, fit, fit_network
 from lncsift.training.splits import assign_folds, undersample
 from lncsift.training.task import Examples, Fitted
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.papers.figures import cells, mcnemar_cell, table
 from benchmarks.papers.study import Scores, Study, exported, length_only, subsample
-from lncsift.arrays import Floats
-from lncsift.training.mdeep import fit
+from lncsift._util.arrays import Floats
+from lncsift.models.mdeep.fitting import fit
 
 PER_CLASS = 3000
 CNN_EPOCHS = 8

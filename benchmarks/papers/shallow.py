@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.papers.study import SEED, Scores
-from lncsift.arrays import Floats
+from lncsift._util.arrays import Floats
 from lncsift.features.kmers import kmer_frequencies
 from lncsift.sequences.batch import Batch, C, G
 from lncsift.training.task import Examples

@@ -14,17 +14,17 @@ from typing import Any
 import numpy as np
 
 from benchmarks.peers import CPAT_CUTOFF, cpc2_p_lncrna, published_cpat
-from lncsift.arrays import Floats
+from lncsift._util.arrays import Floats
+from lncsift._util.files import atomic_write
+from lncsift.evaluation.metrics import length_baseline
 from lncsift.features.hexamers import learn_hexamers
 from lncsift.features.tails import without_tails
-from lncsift.files import atomic_write
 from lncsift.models.bundle import Bundle, Calibration
 from lncsift.models.keras_backend import write_networks
 from lncsift.models.model import Model, load_model
 from lncsift.options import Architecture
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.fasta import read_fasta
-from lncsift.training.metrics import length_baseline
 from lncsift.training.task import Examples, Fitted, Task
 
 SEED = 0

@@ -7,7 +7,7 @@ import typer
 
 from lncsift.errors import UsageError
 from lncsift.options import Device, Hybrid, Options, RuntimeName, SideFile, Strand
-from lncsift.samples import sample_names
+from lncsift.results.samples import sample_names
 
 ModelOption = Annotated[str, typer.Option("--model", metavar="NAME|DIR", help="See `lncsift models`.")]
 StrandOption = Annotated[

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from lncsift import __version__
-from lncsift.allocator import keep_freed_memory
+from lncsift._util.allocator import keep_freed_memory
 from lncsift.errors import LncsiftError, UsageError
 
 # Each module of `commands` has a function, or a Typer group, of its own name.

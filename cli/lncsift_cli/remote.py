@@ -61,7 +61,7 @@ def collect(
     client: "Client", folders: Sequence[tuple["Job", Path | None]], *, force: bool, keep: Sequence[Path] = ()
 ) -> bool:
     """Report on each job, and download it if it has a folder. One that fails does not stop the others."""
-    from lncsift.parallel import ordered_map
+    from lncsift._util.parallel import ordered_map
 
     def fetch(entry: tuple["Job", Path | None]) -> tuple[bool, str]:
         job, folder = entry

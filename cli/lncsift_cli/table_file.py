@@ -10,9 +10,9 @@ from typing import BinaryIO
 
 import typer
 
-from lncsift import scratch
+from lncsift._util import scratch
+from lncsift._util.publishing import refuse_input
 from lncsift.errors import InputError, UsageError
-from lncsift.publishing import refuse_input
 
 _TABLE_START = b"id\tlength\tlabel\tp_lncrna\t"
 _STDOUT = 1

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 from lncsift.errors import InputError, LncsiftError
 
 if TYPE_CHECKING:
+    from lncsift.evaluation.evaluate import evaluate
     from lncsift.models.bundle import list_models
-    from lncsift.prediction import Prediction, predict
-    from lncsift.training.evaluation import evaluate
+    from lncsift.pipeline.predict import Prediction, predict
     from lncsift.training.trainer import train
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "LncsiftError", "Prediction", "evaluate", "list_models", "predict", "train"]
 
 _HOMES = {
-    "Prediction": "lncsift.prediction",
-    "evaluate": "lncsift.training.evaluation",
+    "Prediction": "lncsift.pipeline.predict",
+    "evaluate": "lncsift.evaluation.evaluate",
     "list_models": "lncsift.models.bundle",
-    "predict": "lncsift.prediction",
+    "predict": "lncsift.pipeline.predict",
     "train": "lncsift.training.trainer",
 }
 

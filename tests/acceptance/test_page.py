@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from lncsift.jobs.home import ADDRESS, KEY, read_note
+from lncsift.service.home import ADDRESS, KEY, read_note
 from scripts.cluster import embedded_service
 from tests.annotations import annotation, stringtie, toy_genome
 from tests.support import EXAMPLE, lncsift, table_rows

@@ -15,7 +15,7 @@ import pytest
 import lncsift as library
 from lncsift.models.model import load_model
 from lncsift.options import Options
-from lncsift.runs import LocalRun
+from lncsift.pipeline.local import LocalRun
 from tests.support import EXAMPLE, LNCSIFT, lncsift, reverse_complement, table_rows
 
 TRANSCRIPTS = {

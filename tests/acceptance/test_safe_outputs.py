@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from lncsift import evaluate
+from lncsift._util.publishing import Destination
 from lncsift.errors import UsageError
-from lncsift.publishing import Destination
-from lncsift.samples import sample_names
+from lncsift.results.samples import sample_names
 from tests.support import EXAMPLE, LNCSIFT, lncsift, table_rows
 
 

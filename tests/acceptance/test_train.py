@@ -55,7 +55,7 @@ def tasks(monkeypatch):
     from lncsift.models.keras_backend import start_tensorflow
 
     start_tensorflow("cpu")
-    module, seen = import_module("lncsift.training.fused"), []
+    module, seen = import_module("lncsift.models.fused.fitting"), []
     fit = module.fit
     monkeypatch.setattr(module, "fit", lambda task: seen.append(task) or fit(task))
     return seen
@@ -133,7 +133,7 @@ def test_an_interrupted_run_harms_nothing_and_only_the_same_run_resumes(
         tasks.append(task)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("lncsift.training.fused.fit", interrupt)
+    monkeypatch.setattr("lncsift.models.fused.fitting.fit", interrupt)
     model = tmp_path / "model"
     shutil.copytree(support.RELEASED / "models" / "fused", model)
     earlier = {path.name: path.read_bytes() for path in model.iterdir()}

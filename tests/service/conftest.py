@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from lncsift.jobs.s3 import list_objects
-from lncsift.jobs.settings import Settings
+from lncsift.service.settings import Settings
+from lncsift.storage.s3 import list_objects
 from scripts.cluster import Cluster
 from scripts.servers import INPUT_BUCKET, SERVICE_BUCKET, Servers
 from tests.service.rigs import CHUNK_BYTES, LEASE_SECONDS, Rig, open_bench

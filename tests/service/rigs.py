@@ -9,12 +9,12 @@ from pathlib import Path
 import httpx
 
 from lncsift.client import Client
-from lncsift.jobs import keys
-from lncsift.jobs.service import Service
 from lncsift.jobs.tables import QUEUES
 from lncsift.models.model import load_model
 from lncsift.options import Options
-from lncsift.runs import LocalRun
+from lncsift.pipeline.local import LocalRun
+from lncsift.service import keys
+from lncsift.service.connections import Service
 from lncsift_api.app import create_server, listen
 from lncsift_worker.runner import Runner
 from scripts.cluster import Cluster

@@ -8,7 +8,9 @@ import httpx
 import pytest
 
 from lncsift.client import ServiceError
-from lncsift.jobs import cleanup, keys, layout
+from lncsift.jobs import cleanup
+from lncsift.service import keys
+from lncsift.storage import layout
 from tests.service.support import succeeded
 from tests.support import EXAMPLE, lncsift
 

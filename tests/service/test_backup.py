@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from lncsift.client import Client
-from lncsift.jobs.settings import Settings
+from lncsift.service.settings import Settings
 from tests.annotations import stringtie, toy_genome
 from tests.service.rigs import open_bench, predicted
 from tests.service.support import assert_same_calls, succeeded, write_transcripts

@@ -9,7 +9,7 @@ import lncsift
 from lncsift.client import Client, Options, ServiceError
 from lncsift.errors import UsageError
 from lncsift.jobs import uploads
-from lncsift.jobs.logs import redact
+from lncsift.service.logs import redact
 from scripts.servers import free_port
 from tests.service.support import succeeded
 from tests.support import EXAMPLE

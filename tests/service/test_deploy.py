@@ -12,7 +12,7 @@ import typer
 import yaml
 
 from lncsift import __version__
-from lncsift.jobs.settings import Settings
+from lncsift.service.settings import Settings
 from lncsift_cli.commands.api import DEFAULT_PORT
 from lncsift_cli.main import build_app
 from tests.support import ROOT

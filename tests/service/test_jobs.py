@@ -12,12 +12,14 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import func, select, update
 
 from lncsift.client import ServiceError
-from lncsift.jobs import cleanup, commits, layout, leases, registry
+from lncsift.jobs import cleanup, commits, leases
 from lncsift.jobs.database import migrations_folder
 from lncsift.jobs.errors import LeaseLost
 from lncsift.jobs.statistics import read_statistics
 from lncsift.jobs.tables import COUNTER_SHARDS, QUEUES, SCHEMA_REVISION, Base, CounterRow, JobRow, UploadRow
 from lncsift.models.bundle import find_bundle
+from lncsift.service import registry
+from lncsift.storage import layout
 from lncsift_worker import attempt, plan
 from tests.annotations import stringtie, toy_genome
 from tests.service.rigs import predicted
@@ -127,7 +129,7 @@ def test_a_folder_short_of_space_refuses_uploads_and_fails_jobs_until_there_is_r
     alice, http = embedded_bench.user()
     job = alice.submit(EXAMPLE)
     with monkeypatch.context() as patch:
-        patch.setattr("lncsift.jobs.folder_storage.RESERVED_BYTES", shutil.disk_usage(tmp_path).total)
+        patch.setattr("lncsift.storage.folder.RESERVED_BYTES", shutil.disk_usage(tmp_path).total)
         assert http.post("/v1/uploads", json={"name": "a.fa", "bytes": 1}).status_code == 507
         embedded_bench.work()
     assert alice.job(job.id).error.code == "disk_full"

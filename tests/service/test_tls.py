@@ -12,9 +12,9 @@ import pytest
 
 from lncsift.client import Client
 from lncsift.jobs.errors import Outage
-from lncsift.jobs.service import Service
-from lncsift.jobs.settings import Settings
-from lncsift.jobs.wakeups import Wakeups
+from lncsift.service.connections import Service
+from lncsift.service.settings import Settings
+from lncsift.service.wakeups import Wakeups
 from tests.service.support import eventually, succeeded
 from tests.support import EXAMPLE
 

@@ -10,7 +10,7 @@ from tempfile import gettempdir
 import psutil
 import pytest
 
-from lncsift.jobs.wakeups import Wakeups
+from lncsift.service.wakeups import Wakeups
 from tests.service.support import PATIENCE, eventually, pool_processes, succeeded
 from tests.support import EXAMPLE
 

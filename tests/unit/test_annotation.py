@@ -16,7 +16,7 @@ from lncsift.options import Options
 from lncsift.sequences.annotation import genome as genome_module
 from lncsift.sequences.annotation.transcripts import parse_spliced
 from lncsift.sequences.chunks import CHUNK_BYTES, MAX_NUCLEOTIDES, Chunk
-from lncsift.sequences.fasta import Problem
+from lncsift.sequences.fasta import Defect
 from lncsift.sequences.inputs import read_chunks
 from lncsift.sequences.source import Source
 from tests.annotations import DIALECTS, annotation, bed12, ensembl_gff3, gencode_gtf, stringtie, toy_genome
@@ -186,21 +186,21 @@ def test_a_repeated_id_keeps_every_row():
 
 
 @pytest.mark.parametrize(
-    ("rows", "problem"),
+    ("rows", "defect"),
     [
-        (["c exon 17 21 + Parent=x"], Problem.PAST_CONTIG_END),
-        (["patch exon 1 4 + Parent=x"], Problem.UNKNOWN_CONTIG),
-        (["c exon 1 4 + Parent=x", "c exon 9 12 - Parent=x"], Problem.MIXED_STRANDS),
-        (["c exon 1 4 + Parent=x", "c exon 4 8 + Parent=x"], Problem.OVERLAPPING_EXONS),
-        (["c mRNA 1 4 + ID=x", "c mRNA 9 12 + ID=x"], Problem.SHARED_ID),
-        ([f"c exon {at} {at + 3} + gene_id g{at}; transcript_id x" for at in (1, 9)], Problem.SHARED_ID),
-        ([f"long exon 1 {MAX_NUCLEOTIDES + 1} + Parent=x"], Problem.EXONS_TOO_LONG),
+        (["c exon 17 21 + Parent=x"], Defect.PAST_CONTIG_END),
+        (["patch exon 1 4 + Parent=x"], Defect.UNKNOWN_CONTIG),
+        (["c exon 1 4 + Parent=x", "c exon 9 12 - Parent=x"], Defect.MIXED_STRANDS),
+        (["c exon 1 4 + Parent=x", "c exon 4 8 + Parent=x"], Defect.OVERLAPPING_EXONS),
+        (["c mRNA 1 4 + ID=x", "c mRNA 9 12 + ID=x"], Defect.SHARED_ID),
+        ([f"c exon {at} {at + 3} + gene_id g{at}; transcript_id x" for at in (1, 9)], Defect.SHARED_ID),
+        ([f"long exon 1 {MAX_NUCLEOTIDES + 1} + Parent=x"], Defect.EXONS_TOO_LONG),
     ],
 )
-def test_a_transcript_that_cannot_be_spliced_spares_the_others(rows, problem):
+def test_a_transcript_that_cannot_be_spliced_spares_the_others(rows, defect):
     genome = SMALL + ">long\n" + "A" * (MAX_NUCLEOTIDES + 1)
     found = read(lines(*rows, "c exon 5 8 + Parent=fine"), genome)
-    assert [(each.problem, sequence) for each, sequence in found] == [(problem, ""), (Problem.NONE, "CCCC")]
+    assert [(each.defect, sequence) for each, sequence in found] == [(defect, ""), (Defect.NONE, "CCCC")]
 
 
 @pytest.mark.parametrize(
@@ -301,7 +301,7 @@ def test_damage_to_one_transcript_gives_an_error_or_leaves_the_others_right(dial
         assert str(error).startswith("in.gtf: ")
         return
     assert (found[0][1], found[-1][1]) == (GENES[2].sequence, GENES[9].sequence)
-    assert all(each.problem or len(sequence) == each.length for each, sequence in found)
+    assert all(each.defect or len(sequence) == each.length for each, sequence in found)
 
 
 @settings(max_examples=200)
@@ -316,4 +316,4 @@ def test_a_damaged_genome_gives_an_error_or_the_bases_that_it_holds(edits):
         assert not bases.isalpha()
         return
     assert sequence == (bases[2:30].decode() if len(bases) >= 30 else "")
-    assert bool(transcript.problem) == (len(bases) < 30)
+    assert bool(transcript.defect) == (len(bases) < 30)

@@ -15,11 +15,11 @@ from xopen import xopen
 
 from lncsift.errors import InputError
 from lncsift.sequences.chunks import CHUNK_BYTES, MAX_NUCLEOTIDES, cut_fasta
-from lncsift.sequences.fasta import Problem, parse
+from lncsift.sequences.fasta import Defect, parse
 from lncsift.sequences.source import Source
 
 CLEAN = b">one first\nACGTACGTAC\nGGTTAACC\n>two\nTTGACCA\n"
-RECORDS = [(b"one", "ACGTACGTACGGTTAACC", Problem.NONE), (b"two", "TTGACCA", Problem.NONE)]
+RECORDS = [(b"one", "ACGTACGTACGGTTAACC", Defect.NONE), (b"two", "TTGACCA", Defect.NONE)]
 
 
 def parsed(data, chunk_bytes=CHUNK_BYTES):
@@ -29,7 +29,7 @@ def parsed(data, chunk_bytes=CHUNK_BYTES):
 
 def read(data, chunk_bytes=CHUNK_BYTES):
     return [
-        (records.id(row), records.sequences.sequence(row), records.problems[row])
+        (records.id(row), records.sequences.sequence(row), records.defects[row])
         for records in parsed(data, chunk_bytes)
         for row in range(len(records))
     ]
@@ -95,32 +95,32 @@ def test_ids_stay_byte_for_byte():
 
 
 @pytest.mark.parametrize(
-    ("body", "problem"),
+    ("body", "defect"),
     [
-        (b"", Problem.EMPTY),
-        (b"MEEPQSDPSVEPPLSQETFSDLWKLL*", Problem.PROTEIN),
-        (b"ACGT7ACGT", Problem.STRAY_CHARACTER),
-        (b"ACNNNNNRY", Problem.MOSTLY_AMBIGUOUS),
-        (b"ACGTNRYACGT", Problem.NONE),
-        (b"A" * MAX_NUCLEOTIDES, Problem.NONE),
-        (b"A" * (MAX_NUCLEOTIDES + 1), Problem.TOO_LONG),
+        (b"", Defect.EMPTY),
+        (b"MEEPQSDPSVEPPLSQETFSDLWKLL*", Defect.PROTEIN),
+        (b"ACGT7ACGT", Defect.STRAY_CHARACTER),
+        (b"ACNNNNNRY", Defect.MOSTLY_AMBIGUOUS),
+        (b"ACGTNRYACGT", Defect.NONE),
+        (b"A" * MAX_NUCLEOTIDES, Defect.NONE),
+        (b"A" * (MAX_NUCLEOTIDES + 1), Defect.TOO_LONG),
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_bad_record_leaves_the_others_alone(body, problem):
+def test_a_bad_record_leaves_the_others_alone(body, defect):
     found = read(CLEAN + b">odd\n" + body + b"\n" + CLEAN)
     assert found[:2] == found[3:] == RECORDS
-    assert found[2][2] == problem
+    assert found[2][2] == defect
 
 
 def test_a_chromosome_is_counted_but_never_held():
     read(CLEAN)
     data = CLEAN + b">chr1\n" + (b"ACGT" * 15 + b"\n") * 2_000_000 + CLEAN
     tracemalloc.start()
-    found = [pair for records in parsed(data) for pair in zip(records.lengths, records.problems, strict=True)]
+    found = [pair for records in parsed(data) for pair in zip(records.lengths, records.defects, strict=True)]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert found == [(18, 0), (7, 0), (120_000_000, Problem.TOO_LONG), (18, 0), (7, 0)]
+    assert found == [(18, 0), (7, 0), (120_000_000, Defect.TOO_LONG), (18, 0), (7, 0)]
     assert peak < len(data) / 2
 
 

@@ -11,11 +11,12 @@ from Bio.Seq import translate
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lncsift.features import frames, orfs, regions
+from lncsift.features import orfs
 from lncsift.features.codons import SYMBOLS, with_ambiguous
 from lncsift.features.hexamers import count_hexamers, hexamer_scores, longest_orfs
 from lncsift.features.tails import body_bounds, without_tails
-from lncsift.features.track import RESIDUES, TETRAPEPTIDES, Region, Track
+from lncsift.models.fused import frames, regions
+from lncsift.models.fused.codon_index import RESIDUES, TETRAPEPTIDES, CodonIndex, Region
 from lncsift.sequences.batch import Batch
 from tests.support import reverse_complement
 from tests.unit.strategies import batches, transcripts
@@ -80,7 +81,7 @@ def best_path(sequence):
 
 @given(batches)
 def test_segments(bodies):
-    found = frames.scan_frames(Track.of(Batch.from_strings(bodies)), SCAN)
+    found = frames.scan_frames(CodonIndex.of(Batch.from_strings(bodies)), SCAN)
     for row, sequence in enumerate(map(as_tracked, bodies)):
         segments = [
             (*best_segment(sequence, start, stop), start, end, end > stop, -1 if atg is None else atg)
@@ -104,7 +105,7 @@ def test_orfs_of_the_scan(bodies):
         cost = round(1.4 * frames.SCALE * math.log1p(orf[5]))
         return orf[2] + frames.LENGTH_CREDIT * (orf[1] - orf[0]) - cost
 
-    found = frames.scan_frames(Track.of(Batch.from_strings(bodies)), SCAN)
+    found = frames.scan_frames(CodonIndex.of(Batch.from_strings(bodies)), SCAN)
     for row, sequence in enumerate(map(as_tracked, bodies)):
         every = [
             (
@@ -183,7 +184,7 @@ def test_measures_of_regions(neighbour, body, data):
         "utr5": with_ambiguous(SCORES).astype(np.int16),
         "utr3": with_ambiguous(-SCORES).astype(np.int16),
     }
-    track = Track.of(Batch.from_strings([neighbour, body, neighbour]))
+    track = CodonIndex.of(Batch.from_strings([neighbour, body, neighbour]))
     sums, composition = (found[1] for found in regions.measure_regions(track, segments, orf_region, tables))
 
     expected = {}
@@ -223,7 +224,7 @@ def test_totals_over_a_region(neighbour, body, data):
     bounds, region = draw_region(data, as_tracked(body))
     codons = codons_in(as_tracked(body), *bounds, 3)
     track, weights = (
-        Track.of(Batch.from_strings([neighbour, body, neighbour])),
+        CodonIndex.of(Batch.from_strings([neighbour, body, neighbour])),
         np.array([1, 2, 1], np.float32),
     )
     for totals, words in (

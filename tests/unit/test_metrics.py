@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn import metrics as reference
 
+from lncsift.evaluation import metrics
 from lncsift.models.bundle import Calibration
-from lncsift.training import metrics
 from lncsift.training.calibration import calibrate
 
 scored = st.lists(

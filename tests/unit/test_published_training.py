@@ -31,7 +31,7 @@ def examples(count, seed):
 
 def fit(architecture, task):
     start_tensorflow("cpu")
-    return import_module(f"lncsift.training.{architecture}").fit(task)
+    return import_module(f"lncsift.models.{architecture}.fitting").fit(task)
 
 
 def weights(networks):

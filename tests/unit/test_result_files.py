@@ -12,16 +12,16 @@ from Bio.SeqUtils import gc_fraction
 from pyarrow import parquet
 
 import lncsift
-from lncsift.classify import LABELS
+from lncsift.calling.calls import LABELS
 from lncsift.errors import UsageError
 from lncsift.features.fickett import fickett_scores
 from lncsift.features.hexamers import hexamer_scores
 from lncsift.models.model import load_model
 from lncsift.options import Options
+from lncsift.pipeline.local import LocalRun
+from lncsift.pipeline.outputs import Part, process_chunk
 from lncsift.results.names import output_names
 from lncsift.results.overview import LEAST_CERTAIN, Overview
-from lncsift.results.parts import Part, process_chunk
-from lncsift.runs import LocalRun
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.chunks import MAX_RECORD_BYTES, Chunk
 from tests.annotations import annotation, ensembl_gff3, read_records, stringtie, toy_genome

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
+from lncsift.calling.strands import Rival, Scores, settle
 from lncsift.models.bundle import Calibration
-from lncsift.strands import Rival, Scores, settle
 
 BOUNDS = Calibration(confident_coding=0.1, confident_lncrna=0.9)
 probabilities = st.floats(-9, 9).map(expit)

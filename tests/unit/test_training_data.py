@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from lncsift.errors import InputError, UsageError
+from lncsift.evaluation.labelled import pair_files
 from lncsift.sequences.batch import Batch
+from lncsift.sequences.gene_names import genes_of, number_genes
 from lncsift.training import checks, dataset, splits
-from lncsift.training.genes import genes_of, number_genes
-from lncsift.training.labelled import pair_files
 from lncsift.training.recipe import check_settings
 from lncsift.training.task import Examples
 from tests.labelled import cds, lncrna, mrna, sequences, write_fasta, write_pair

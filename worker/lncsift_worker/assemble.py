@@ -4,16 +4,17 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-from lncsift.jobs import commits, layout
+from lncsift._util.parallel import ordered_map
+from lncsift.jobs import commits
 from lncsift.jobs.commits import ChunkOutcome
 from lncsift.jobs.errors import LeaseLost
 from lncsift.jobs.queries import sample_name
 from lncsift.jobs.tables import JobRow, TaskRow
 from lncsift.options import Options
-from lncsift.parallel import ordered_map
+from lncsift.pipeline.outputs import Part
 from lncsift.results.folder import ResultWriter
-from lncsift.results.parts import Part
 from lncsift.results.provenance import ChunkRun, FileDigest, Run
+from lncsift.storage import layout
 from lncsift_worker import chunk_store
 from lncsift_worker.attempt import Attempt
 

@@ -11,7 +11,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 from lncsift.jobs import leases
 from lncsift.jobs.errors import LeaseLost, Outage
 from lncsift.jobs.leases import Lease
-from lncsift.jobs.service import Service
+from lncsift.service.connections import Service
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")

@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from lncsift import packing
+from lncsift._util import packing
 from lncsift.jobs.errors import DamagedChunk, ObjectGone
-from lncsift.jobs.storage import Storage
+from lncsift.storage.interface import Storage
 
 # Raise it when a chunk or a part changes form. A retry then rebuilds those that the earlier release stored.
 FORMAT_VERSION = 2

@@ -3,13 +3,14 @@
 import time
 from functools import cache
 
-from lncsift.jobs import commits, layout
+from lncsift._util.parallel import ordered_map
+from lncsift.jobs import commits
 from lncsift.models.model import Model
 from lncsift.options import Options
-from lncsift.parallel import ordered_map
-from lncsift.results.parts import Part, process_chunk
+from lncsift.pipeline.outputs import Part, process_chunk
 from lncsift.results.provenance import software_versions
 from lncsift.sequences.chunks import Chunk
+from lncsift.storage import layout
 from lncsift_worker import chunk_store
 from lncsift_worker.attempt import Attempt
 

@@ -17,12 +17,12 @@ from celery.worker import state
 from kombu import Queue
 from kombu.transport import sqlalchemy as embedded_transport
 
+from lncsift._util.parallel import default_threads
 from lncsift.errors import LncsiftError, UsageError
-from lncsift.jobs.service import Service
 from lncsift.jobs.tables import CLASSIFY, CPU
-from lncsift.jobs.wakeups import make_celery
 from lncsift.options import Device, RuntimeName
-from lncsift.parallel import default_threads
+from lncsift.service.connections import Service
+from lncsift.service.wakeups import make_celery
 from lncsift_worker import pool, scratch
 from lncsift_worker.reconciler import Reconciler
 

@@ -7,18 +7,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
+from lncsift._util.parallel import ordered_map
 from lncsift.errors import InputError
-from lncsift.jobs import commits, layout
+from lncsift.jobs import commits
 from lncsift.jobs.errors import ObjectGone
 from lncsift.jobs.inputs import PinnedInput, open_input
-from lncsift.jobs.storage import Reader
 from lncsift.jobs.tables import Document
 from lncsift.options import Options
-from lncsift.parallel import ordered_map
 from lncsift.results.provenance import FileDigest
 from lncsift.sequences.chunks import CHUNK_BYTES
 from lncsift.sequences.inputs import read_chunks
 from lncsift.sequences.source import Source
+from lncsift.storage import layout
+from lncsift.storage.interface import Reader
 from lncsift_worker import chunk_store
 from lncsift_worker.attempt import Attempt
 

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 from billiard.util import set_pdeathsig  # type: ignore[attr-defined]
 from celery import shared_task, signals
 
-from lncsift.allocator import keep_freed_memory
-from lncsift.jobs.logs import configure_logging
-from lncsift.jobs.service import Service
-from lncsift.jobs.settings import read_settings
-from lncsift.jobs.wakeups import TASK
+from lncsift._util.allocator import keep_freed_memory
+from lncsift.service.connections import Service
+from lncsift.service.logs import configure_logging
+from lncsift.service.settings import read_settings
+from lncsift.service.wakeups import TASK
 from lncsift_worker import scratch
 
 if TYPE_CHECKING:

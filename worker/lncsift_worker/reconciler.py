@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from lncsift.jobs import cleanup, leases
 from lncsift.jobs.errors import Outage
-from lncsift.jobs.service import Service
 from lncsift.jobs.tables import QUEUES
+from lncsift.service.connections import Service
 
 TICK_SECONDS = 1
 # One wake-up keeps a process busy until the work runs out, so this many a tick soon reach a large fleet.

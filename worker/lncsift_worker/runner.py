@@ -18,12 +18,12 @@ from lncsift.errors import InputError, ModelError, UsageError
 from lncsift.jobs import cleanup, commits, leases
 from lncsift.jobs.errors import DamagedChunk, LeaseLost, Outage
 from lncsift.jobs.leases import Lease
-from lncsift.jobs.registry import fetch_bundle
-from lncsift.jobs.service import Service
 from lncsift.jobs.tables import CLASSIFY
 from lncsift.models.bundle import find_bundle
 from lncsift.models.model import Model, load_model
 from lncsift.options import DEFAULT_MODEL, Device, RuntimeName
+from lncsift.service.connections import Service
+from lncsift.service.registry import fetch_bundle
 from lncsift_worker.assemble import assemble
 from lncsift_worker.attempt import Attempt, Stopping
 from lncsift_worker.classify import classify, warm_up

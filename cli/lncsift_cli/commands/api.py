@@ -15,8 +15,8 @@ def api(host: HostOption = "127.0.0.1", port: PortOption = DEFAULT_PORT) -> None
     import logging
     import signal
 
-    from lncsift.jobs.logs import configure_logging
-    from lncsift.jobs.service import open_servers
+    from lncsift.service.connections import open_servers
+    from lncsift.service.logs import configure_logging
     from lncsift_api.app import create_server, listen
 
     service = open_servers()

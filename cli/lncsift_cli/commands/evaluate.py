@@ -56,7 +56,7 @@ def evaluate(
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
-    from lncsift.training.metrics import TITLES
+    from lncsift.evaluation.metrics import TITLES
 
     counts, other = report["counts"], report.get("against")
     models = [report, other] if other else [report]

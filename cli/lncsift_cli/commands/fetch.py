@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lncsift.errors import LncsiftError, UsageError
-from lncsift.samples import subfolder
+from lncsift.results.samples import subfolder
 from lncsift_cli import arguments, remote
 
 if TYPE_CHECKING:

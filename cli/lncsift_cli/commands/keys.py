@@ -34,8 +34,8 @@ def create(
     requests_per_minute: Rate = None,
 ) -> None:
     """Make a key, and print it. It cannot be shown again."""
-    from lncsift.jobs.keys import Limits, create_key
-    from lncsift.jobs.service import open_service
+    from lncsift.service.connections import open_service
+    from lncsift.service.keys import Limits, create_key
 
     limits = Limits(**_given(max_active_jobs, max_upload_bytes, requests_per_minute))
     print(create_key(open_service().database, name, limits, allow_s3 or []))
@@ -44,8 +44,8 @@ def create(
 @keys.command("list")
 def list_(as_json: JsonOption = False) -> None:
     """List the keys and their limits."""
-    from lncsift.jobs.keys import list_keys
-    from lncsift.jobs.service import open_service
+    from lncsift.service.connections import open_service
+    from lncsift.service.keys import list_keys
 
     described = [
         {
@@ -76,8 +76,8 @@ def update(
     requests_per_minute: Rate = None,
 ) -> None:
     """Change a key's limits, or replace its list of s3:// prefixes."""
-    from lncsift.jobs.keys import update_key
-    from lncsift.jobs.service import open_service
+    from lncsift.service.connections import open_service
+    from lncsift.service.keys import update_key
 
     if no_s3 and allow_s3:
         raise UsageError("give either --allow-s3 or --no-s3, not both")
@@ -88,8 +88,8 @@ def update(
 @keys.command()
 def rotate(name: Name) -> None:
     """Print a new key for the same owner. The old one stops working, and the jobs stay."""
-    from lncsift.jobs.keys import rotate_key
-    from lncsift.jobs.service import open_service
+    from lncsift.service.connections import open_service
+    from lncsift.service.keys import rotate_key
 
     print(rotate_key(open_service().database, name))
 
@@ -97,8 +97,8 @@ def rotate(name: Name) -> None:
 @keys.command()
 def revoke(name: Name) -> None:
     """Stop a key from working. Its jobs and results stay."""
-    from lncsift.jobs.keys import revoke_key
-    from lncsift.jobs.service import open_service
+    from lncsift.service.connections import open_service
+    from lncsift.service.keys import revoke_key
 
     revoke_key(open_service().database, name)
     print(f"Key {name} is revoked", file=sys.stderr)

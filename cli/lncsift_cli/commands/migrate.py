@@ -12,14 +12,14 @@ def migrate(
     ] = False,
 ) -> None:
     """Create or upgrade the service's tables. Safe to run again, and from several places at once."""
-    from lncsift.jobs.keys import link_secret
-    from lncsift.jobs.service import Service
-    from lncsift.jobs.settings import read_settings
+    from lncsift.service.connections import Service
+    from lncsift.service.keys import link_secret
+    from lncsift.service.settings import read_settings
 
     service = Service(read_settings())
     service.database.migrate()
     if create_bucket and service.storage_url.startswith("s3://"):
-        from lncsift.jobs import s3
+        from lncsift.storage import s3
 
         s3.ensure_bucket(service.s3, service.storage_url)
     service.storage.check()

@@ -11,13 +11,13 @@ import typer
 from lncsift.errors import InputError, UsageError
 from lncsift.models.bundle import find_bundle
 from lncsift.options import DEFAULT_MODEL
-from lncsift.samples import subfolder
+from lncsift.results.samples import subfolder
 from lncsift_cli import arguments
 from lncsift_cli.progress import progress_bar
 from lncsift_cli.table_file import check_table_file, open_table_file
 
 if TYPE_CHECKING:
-    from lncsift.runs import LocalRun
+    from lncsift.pipeline.local import LocalRun
 
 
 def predict(
@@ -72,9 +72,9 @@ def predict(
     else:
         check_table_file(output, [*given, *bundle.files], force=force)
 
+    from lncsift._util.parallel import default_threads
     from lncsift.models.model import load_model
-    from lncsift.parallel import default_threads
-    from lncsift.runs import LocalRun
+    from lncsift.pipeline.local import LocalRun
 
     run = LocalRun(load_model(bundle, runtime, device), options, genome, threads or default_threads())
     failed = False

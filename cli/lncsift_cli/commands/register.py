@@ -19,9 +19,9 @@ def register(
     ] = False,
 ) -> None:
     """Add a trained model to the service, for every key to use. Prints its digest."""
-    from lncsift.jobs.registry import register_model
-    from lncsift.jobs.service import open_service
     from lncsift.models.model import load_model
+    from lncsift.service.connections import open_service
+    from lncsift.service.registry import register_model
 
     bundle = load_model(folder).bundle  # A model that cannot load should fail here, not in users' jobs.
     register_model(open_service(), bundle, name or bundle.name, replace=force)

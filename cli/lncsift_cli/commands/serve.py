@@ -10,7 +10,7 @@ from lncsift_cli.commands.api import DEFAULT_PORT, HostOption, PortOption
 from lncsift_cli.commands.worker import ConcurrencyOption
 
 if TYPE_CHECKING:
-    from lncsift.jobs.service import Service
+    from lncsift.service.connections import Service
 
 
 def serve(
@@ -21,10 +21,10 @@ def serve(
     device: arguments.DeviceOption = "cpu",
 ) -> None:
     """Run the whole service. It needs no other server, unless the settings name some."""
-    from lncsift.jobs.embedded import occupy_home
-    from lncsift.jobs.logs import configure_logging
-    from lncsift.jobs.service import open_service
     from lncsift.jobs.tables import QUEUES
+    from lncsift.service.connections import open_service
+    from lncsift.service.embedded import occupy_home
+    from lncsift.service.logs import configure_logging
     from lncsift_api.app import create_server, listen
     from lncsift_worker.main import choose_worker, run_worker
 
@@ -47,7 +47,7 @@ def serve(
 
 
 def _announce(service: "Service", url: str, key: str | None) -> None:
-    from lncsift.jobs import home
+    from lncsift.service import home
 
     folder = service.settings.home
     if key is None:

@@ -11,7 +11,7 @@ import typer
 
 from lncsift.errors import InputError, UsageError
 from lncsift.options import DEFAULT_MODEL
-from lncsift.samples import subfolder
+from lncsift.results.samples import subfolder
 from lncsift_cli import arguments, remote
 from lncsift_cli.progress import progress_bar
 

@@ -8,7 +8,7 @@ with Client() as client:
 
 from lncsift.client.client import Client
 from lncsift.client.connection import ServiceError
-from lncsift.jobs.documents import Job
 from lncsift.options import Options
+from lncsift.protocol import Job
 
 __all__ = ["Client", "Job", "Options", "ServiceError"]

@@ -12,11 +12,11 @@ from lncsift.client import transfers
 from lncsift.client.connection import Connection
 from lncsift.client.transfers import Progress
 from lncsift.errors import UsageError
-from lncsift.jobs.documents import Job, JobPage, JobState, ModelInfo, ModelList, ObjectPage, Results
 from lncsift.options import DEFAULT_MODEL, Options
+from lncsift.protocol import Job, JobPage, JobState, ModelInfo, ModelList, ObjectPage, Results
 
 if TYPE_CHECKING:
-    from lncsift.prediction import Prediction
+    from lncsift.pipeline.predict import Prediction
 
 _POLL_SECONDS = (0.05, 1.0)
 
@@ -178,7 +178,7 @@ def _path(job_id: str) -> str:
 
 
 def _read_table(path: Path) -> Iterator["Prediction"]:
-    from lncsift.prediction import Prediction
+    from lncsift.pipeline.predict import Prediction
     from lncsift.results.table import QUOTED_NOTES
 
     with path.open(encoding="utf-8", errors="surrogateescape", newline="\n") as lines:

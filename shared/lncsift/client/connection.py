@@ -9,9 +9,9 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from lncsift.errors import LncsiftError, UsageError
-from lncsift.jobs import home
-from lncsift.jobs.documents import Link, Problem, Results, Upload
-from lncsift.jobs.settings import read_settings
+from lncsift.protocol import Link, Problem, Results, Upload
+from lncsift.service import home
+from lncsift.service.settings import read_settings
 
 _Document = TypeVar("_Document", bound=BaseModel)
 _Result = TypeVar("_Result")

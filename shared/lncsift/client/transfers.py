@@ -12,10 +12,10 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
+from lncsift._util.parallel import ordered_map
 from lncsift.client.connection import Connection, ServiceError, checked
 from lncsift.errors import InputError
-from lncsift.jobs.documents import Job, ResultFile, Results, Upload, UploadPart
-from lncsift.parallel import ordered_map
+from lncsift.protocol import Job, ResultFile, Results, Upload, UploadPart
 from lncsift.results.publishing import result_folder
 
 Progress = Callable[[int, int], None]

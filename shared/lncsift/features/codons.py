@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift.arrays import Bytes
-from lncsift.jit import inline
+from lncsift._kernels.jit import inline
+from lncsift._util.arrays import Bytes
 from lncsift.sequences.batch import N
 
 CODONS = 64

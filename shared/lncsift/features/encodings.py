@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift.arrays import Bytes, Ints
-from lncsift.jit import kernel
+from lncsift._kernels.jit import kernel
+from lncsift._util.arrays import Bytes, Ints
 from lncsift.sequences.batch import Batch, N
 
 Tokens = NDArray[np.int32]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lncsift.arrays import Bytes, Floats, Ints
-from lncsift.jit import kernel
+from lncsift._kernels.jit import kernel
+from lncsift._util.arrays import Bytes, Floats, Ints
 from lncsift.sequences.batch import Batch, N
 
 # A row for each of A, C, G and T. A value at or above the nth edge takes column n + 1.

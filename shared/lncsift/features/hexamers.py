@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lncsift.arrays import Bytes, Floats, Ints
+from lncsift._kernels.jit import inline, kernel
+from lncsift._util.arrays import Bytes, Floats, Ints
 from lncsift.features.codons import AMBIGUOUS_CODON, ATG, CODONS, HEXAMERS, codon_at, is_stop
-from lncsift.jit import inline, kernel
 from lncsift.sequences.batch import Batch
 
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift.arrays import Bytes, Floats, Ints
+from lncsift._kernels.jit import inline, kernel, signed
+from lncsift._util.arrays import Bytes, Floats, Ints
 from lncsift.features.codons import number_codons, pair_at, with_ambiguous
 from lncsift.features.stretches import Scratch, find_stretches, stretch_scratch
 from lncsift.features.tails import body_bounds
-from lncsift.jit import inline, kernel, signed
 from lncsift.sequences.batch import Batch
 
 ORF_TYPES = ("complete", "5prime_partial", "3prime_partial", "internal")

@@ -9,10 +9,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift import vectors
-from lncsift.arrays import Bytes
+from lncsift._kernels import vectors
+from lncsift._kernels.jit import inline, signed
+from lncsift._util.arrays import Bytes
 from lncsift.features.codons import ATG, is_stop
-from lncsift.jit import inline, signed
 
 STRETCH = np.dtype(
     [(field, np.uint32) for field in ("frame", "start", "stop", "end", "atg", "upstream_atgs")]

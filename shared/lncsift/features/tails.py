@@ -6,8 +6,8 @@ too: they are the tail of the other strand.
 
 import numpy as np
 
-from lncsift.arrays import Bytes, Ints
-from lncsift.jit import inline, kernel
+from lncsift._kernels.jit import inline, kernel
+from lncsift._util.arrays import Bytes, Ints
 from lncsift.sequences.batch import A, Batch, T
 
 # A tail goes on past a few miscalled bases if this many A's lie behind them.

@@ -7,13 +7,13 @@ from sqlalchemy import delete, select
 
 from lncsift.jobs import lifecycle
 from lncsift.jobs.errors import DamagedChunk
-from lncsift.jobs.layout import scratch_prefix
 from lncsift.jobs.leases import Lease, fenced
 from lncsift.jobs.scheduling import enqueue, find_task
-from lncsift.jobs.service import Service
 from lncsift.jobs.tables import CLASSIFY, CPU, TaskRow, TaskState
 from lncsift.options import Device, RuntimeName
 from lncsift.results.provenance import FileDigest
+from lncsift.service.connections import Service
+from lncsift.storage.layout import scratch_prefix
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from lncsift.jobs import uploads
-from lncsift.jobs.documents import ObjectPage, StoredObject
 from lncsift.jobs.errors import Forbidden, ObjectGone, Refusal, TooLarge
-from lncsift.jobs.layout import upload_key
-from lncsift.jobs.service import Service
-from lncsift.jobs.storage import Reader
 from lncsift.jobs.tables import KeyRow
+from lncsift.protocol import ObjectPage, StoredObject
+from lncsift.service.connections import Service
+from lncsift.storage.interface import Reader
+from lncsift.storage.layout import upload_key
 
 # Some S3 servers resolve these as a file system would, which could lead out of an allowed prefix.
 _AMBIGUOUS = re.compile(r"//|\\|/\s*\.\.?\s*(/|$)")
@@ -33,7 +33,7 @@ def pin_input(service: Service, key: KeyRow, address: str) -> PinnedInput:
             upload.name, upload.bytes, uploads.finish_upload(service, upload), upload=upload.id
         )
     require_allowed(service, key, address)
-    from lncsift.jobs import s3
+    from lncsift.storage import s3
 
     bucket, name = s3.split_url(address)
     if not name or name.endswith("/"):
@@ -56,7 +56,7 @@ def open_input(service: Service, pinned: PinnedInput) -> Reader:
         if (size := service.storage.size(key)) != pinned.bytes:
             raise ObjectGone(f"the stored upload has {size:,} bytes, not {pinned.bytes:,}")
         return service.storage.open(key)
-    from lncsift.jobs import s3
+    from lncsift.storage import s3
 
     assert pinned.url
     try:
@@ -67,7 +67,7 @@ def open_input(service: Service, pinned: PinnedInput) -> Reader:
 
 def list_objects(service: Service, key: KeyRow, prefix: str, after: str | None) -> ObjectPage:
     require_allowed(service, key, prefix)
-    from lncsift.jobs import s3
+    from lncsift.storage import s3
 
     bucket, start = s3.split_url(prefix)
     # SeaweedFS lists from wherever it is told to start, whatever the prefix.

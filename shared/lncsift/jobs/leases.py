@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from lncsift.jobs import lifecycle
 from lncsift.jobs.errors import LeaseLost
-from lncsift.jobs.service import Service
 from lncsift.jobs.tables import JobRow, TaskRow, TaskState
+from lncsift.service.connections import Service
 
 MAX_FAILURES = 3
 

@@ -14,15 +14,15 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from lncsift.jobs import uploads
-from lncsift.jobs.documents import ACTIVE, JobRequest, JobState
 from lncsift.jobs.errors import Conflict, NotFound, TooManyJobs
 from lncsift.jobs.inputs import pin_input, require_allowed
 from lncsift.jobs.queries import owned_job
-from lncsift.jobs.registry import pin_model
 from lncsift.jobs.scheduling import enqueue, head_of_line
-from lncsift.jobs.service import Service
-from lncsift.jobs.settings import DAY
 from lncsift.jobs.tables import COUNTER_SHARDS, CounterRow, JobRow, KeyRow, TaskRow, TaskState, UploadRow
+from lncsift.protocol import ACTIVE, JobRequest, JobState
+from lncsift.service.connections import Service
+from lncsift.service.registry import pin_model
+from lncsift.service.settings import DAY
 
 # Large enough that the database and S3 cost little beside the work, and small enough to take seconds at most.
 FAST_CHUNK_BYTES = 16 << 20

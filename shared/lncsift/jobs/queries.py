@@ -6,11 +6,11 @@ from typing import Any
 from sqlalchemy import select, tuple_
 from sqlalchemy.orm import Session
 
-from lncsift.jobs.documents import ACTIVE, Job, JobPage, JobState, Stage
 from lncsift.jobs.errors import NotFound, Refusal
-from lncsift.jobs.service import Service
 from lncsift.jobs.tables import JobRow
 from lncsift.jobs.uploads import ID
+from lncsift.protocol import ACTIVE, Job, JobPage, JobState, Stage
+from lncsift.service.connections import Service
 
 _PAGE_TOKEN = re.compile(rf"([0-9]{{1,12}}\.[0-9]{{1,20}})-({ID.pattern})")
 

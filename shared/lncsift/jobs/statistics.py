@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
-from lncsift.jobs.documents import ACTIVE
-from lncsift.jobs.service import Service
 from lncsift.jobs.tables import CounterRow, JobRow, TaskRow, TaskState
+from lncsift.protocol import ACTIVE
+from lncsift.service.connections import Service
 
 
 @dataclass(frozen=True)

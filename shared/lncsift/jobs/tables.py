@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, CheckConstraint, Double, ForeignKey, Index, Integer, MetaData, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from lncsift.jobs.documents import JobState, Stage
+from lncsift.protocol import JobState, Stage
 
 SCHEMA_REVISION = "0001"
 COUNTER_SHARDS = 16

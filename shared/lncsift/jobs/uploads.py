@@ -7,12 +7,12 @@ from typing import BinaryIO
 
 from sqlalchemy import func, select, update
 
-from lncsift.jobs.documents import UploadRequest
 from lncsift.jobs.errors import Conflict, NotFound, ObjectGone, TooLarge, TooManyJobs
-from lncsift.jobs.layout import upload_key
-from lncsift.jobs.service import Service
-from lncsift.jobs.settings import DAY
 from lncsift.jobs.tables import KeyRow, UploadRow
+from lncsift.protocol import UploadRequest
+from lncsift.service.connections import Service
+from lncsift.service.settings import DAY
+from lncsift.storage.layout import upload_key
 
 PART_BYTES = 16 << 20
 MAX_PARTS = 1000

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lncsift.arrays import Floats, Ints
+from lncsift._util.arrays import Floats, Ints
+from lncsift._util.parallel import ordered_map
 from lncsift.models.runtimes import Inputs, Runtime
-from lncsift.parallel import ordered_map
 
 NARROWEST = 256
 """Narrower groups take no more rows than one of this width, because rows cost memory of their own."""

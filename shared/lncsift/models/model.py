@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift.arrays import Floats
+from lncsift._util.arrays import Floats
 from lncsift.errors import ModelError
 from lncsift.features.codons import HEXAMERS
 from lncsift.features.tails import without_tails

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift.arrays import Floats
+from lncsift._util.arrays import Floats
 from lncsift.errors import ModelError, UsageError
 from lncsift.models.bundle import Bundle
 from lncsift.options import Device, RuntimeName, check_choice

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift.arrays import Bools, Bytes, Ints
-from lncsift.jit import kernel
+from lncsift._kernels.jit import kernel
+from lncsift._util.arrays import Bools, Bytes, Ints
 from lncsift.sequences.batch import offsets_of
 
 _TAB, _NEWLINE, _QUOTE, _MINUS, _POINT, _ZERO = b"\t\n'-.0"

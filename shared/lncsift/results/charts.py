@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lncsift.classify import LABELS
+from lncsift.calling.calls import LABELS
 from lncsift.results.overview import BINS, LENGTH_RANGE, Overview, length_share
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.

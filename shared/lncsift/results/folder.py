@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from lncsift.options import Options
+from lncsift.pipeline.outputs import Part
 from lncsift.results.crate import CRATE, crate_document
 from lncsift.results.genes import write_genes
 from lncsift.results.multiqc import multiqc_document
 from lncsift.results.names import GENES, MULTIQC, PARQUET, REPORT, output_names
 from lncsift.results.overview import Overview
-from lncsift.results.parts import Part
 from lncsift.results.provenance import PROVENANCE, FileDigest, Run, provenance_document
 from lncsift.results.report import render_report
-from lncsift.results.summary import SUMMARY, Tally
+from lncsift.results.summary import SUMMARY, Summary
 from lncsift.results.table import TABLE, header_line
 
 # The pieces of these files are only their raw material, which `finish` converts.
@@ -30,7 +30,7 @@ class ResultWriter:
     def __init__(self, folder: Path, options: Options) -> None:
         self.folder = folder
         self.options = options
-        self.tally = Tally()
+        self.tally = Summary()
         self._overview = Overview()
         self._columns: list[str] = []
         self._streams: dict[str, IO[bytes]] = {}

@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from lncsift.classify import LABELS
+from lncsift.calling.calls import LABELS
 from lncsift.results.charts import COLOURS
-from lncsift.results.summary import Tally
+from lncsift.results.summary import Summary
 
 
-def multiqc_document(name: str, tally: Tally) -> dict[str, Any]:
+def multiqc_document(name: str, tally: Summary) -> dict[str, Any]:
     # MultiQC may put a sample's name into its page as HTML.
     sample = re.sub(r"[^\w.+-]", "_", name)
     return {

@@ -1,6 +1,6 @@
 """The files of a result folder. The options alone decide which there are, so a pipeline can declare them."""
 
-from lncsift.classify import LABELS
+from lncsift.calling.calls import LABELS
 from lncsift.options import Options, SideFile
 from lncsift.results.crate import CRATE
 from lncsift.results.provenance import PROVENANCE

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lncsift.arrays import Ints
-from lncsift.classify import LABELS, Label
-from lncsift.results.called import Called
+from lncsift._util.arrays import Ints
+from lncsift.calling.calls import LABELS, Label
+from lncsift.calling.classified import Classified
 from lncsift.results.notes import REASONS
-from lncsift.sequences.fasta import Problem
+from lncsift.sequences.fasta import Defect
 
 BINS = 20
 # Lengths are binned by their logarithm between these, and the end bins take whatever lies beyond.
@@ -43,17 +43,21 @@ class Overview:
     """Records by another `--strand`, their label now, and their label under it, where those differ."""
 
     @classmethod
-    def of(cls, called: Called) -> Self:
-        records, calls, valid = called.records, called.calls, called.valid
-        shares = (calls.p_lncrna[valid], length_share(records.lengths[valid]), called.orf_coverages[valid])
+    def of(cls, classified: Classified) -> Self:
+        records, calls, valid = classified.records, classified.calls, classified.valid
+        shares = (
+            calls.p_lncrna[valid],
+            length_share(records.lengths[valid]),
+            classified.orf_coverages[valid],
+        )
         first_bins, size = BINS * calls.labels[valid].astype(np.int64), BINS * Label.INVALID
         counts = [np.bincount(first_bins + _bins(share), minlength=size) for share in shares]
 
-        unsure, orf_lengths = np.flatnonzero(valid & ~calls.confident), called.orf_lengths
+        unsure, orf_lengths = np.flatnonzero(valid & ~calls.confident), classified.orf_lengths
         nearest = np.argsort(np.abs(calls.p_lncrna[unsure].astype(np.float64) - 0.5), kind="stable")
         doubts = [
             Doubt(
-                _id(called, row),
+                _id(classified, row),
                 LABELS[calls.labels[row]],
                 float(calls.p_lncrna[row]),
                 int(records.lengths[row]),
@@ -62,10 +66,10 @@ class Overview:
             for row in unsure[nearest[:LEAST_CERTAIN]]
         ]
         examples = {
-            REASONS[Problem(problem)]: [
-                _id(called, row) for row in np.flatnonzero(records.problems == problem)[:INVALID_EXAMPLES]
+            REASONS[Defect(defect)]: [
+                _id(classified, row) for row in np.flatnonzero(records.defects == defect)[:INVALID_EXAMPLES]
             ]
-            for problem in np.unique(records.problems[~valid]).tolist()
+            for defect in np.unique(records.defects[~valid]).tolist()
         }
         relabelled: Counter[tuple[str, str, str]] = Counter()
         for strand, labels in calls.labels_if.items():
@@ -109,5 +113,5 @@ def _bins(shares: Any) -> Ints:
     return np.asarray(np.clip(shares * BINS, 0, BINS - 1), np.int64)
 
 
-def _id(called: Called, row: int) -> str:
-    return called.records.id(row)[:MAX_ID_BYTES].decode(errors="replace")
+def _id(classified: Classified, row: int) -> str:
+    return classified.records.id(row)[:MAX_ID_BYTES].decode(errors="replace")

@@ -10,7 +10,7 @@ from typing import Any
 
 from lncsift import __version__
 from lncsift.options import Device, Options, RuntimeName
-from lncsift.samples import stem
+from lncsift.results.samples import stem
 
 PROVENANCE = "provenance.json"
 FORMAT_VERSION = 1

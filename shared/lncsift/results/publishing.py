@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lncsift.publishing import Destination
+from lncsift._util.publishing import Destination
 from lncsift.results.provenance import PROVENANCE
 
 

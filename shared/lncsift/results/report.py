@@ -5,13 +5,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from lncsift.classify import LABELS, MIN_LNCRNA_LENGTH
+from lncsift.calling.calls import LABELS, MIN_LNCRNA_LENGTH
 from lncsift.results.charts import COLOURS, charts
 from lncsift.results.overview import Overview
-from lncsift.results.summary import Tally
+from lncsift.results.summary import Summary
 
 
-def render_report(tally: Tally, overview: Overview, provenance: dict[str, Any]) -> str:
+def render_report(tally: Summary, overview: Overview, provenance: dict[str, Any]) -> str:
     return _template().render(
         provenance,
         tally=tally,

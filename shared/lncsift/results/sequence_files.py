@@ -7,9 +7,9 @@ import codecs
 
 import numpy as np
 
-from lncsift.classify import Label
+from lncsift.calling.calls import Label
+from lncsift.calling.classified import Classified
 from lncsift.features.codons import AMINO_ACIDS
-from lncsift.results.called import Called
 from lncsift.results.names import FASTA_FILES
 from lncsift.sequences.batch import N
 from lncsift.sequences.chunks import COMMENT_LINE, SPACES, Chunk
@@ -23,12 +23,12 @@ _FOURFOLD = (_RESIDUES[:, :, :N] == _RESIDUES[:, :, :1]).all(axis=2)
 _RESIDUES[_FOURFOLD, N] = _RESIDUES[_FOURFOLD, 0]
 
 
-def fasta_pieces(chunk: Chunk, called: Called) -> dict[str, bytes]:
+def fasta_pieces(chunk: Chunk, classified: Classified) -> dict[str, bytes]:
     if chunk.overflow or chunk.overlong_length:
         return {FASTA_FILES[Label.INVALID]: chunk.text if chunk.overflow else b""}
     pieces = [bytearray() for _ in FASTA_FILES]
-    places = called.records.layout[["header_start", "header_end", "end"]].tolist()
-    for label, (start, header_end, end) in zip(called.calls.labels.tolist(), places, strict=True):
+    places = classified.records.layout[["header_start", "header_end", "end"]].tolist()
+    for label, (start, header_end, end) in zip(classified.calls.labels.tolist(), places, strict=True):
         body = chunk.text[header_end:end]
         if b";" in body or b"#" in body:
             body = COMMENT_LINE.sub(b"", body)
@@ -37,12 +37,12 @@ def fasta_pieces(chunk: Chunk, called: Called) -> dict[str, bytes]:
     return dict(zip(FASTA_FILES, map(bytes, pieces), strict=True))
 
 
-def peptides_piece(called: Called) -> bytes:
-    rows = np.flatnonzero(called.translated)
-    orfs = called.orfs(rows)
+def peptides_piece(classified: Classified) -> bytes:
+    rows = np.flatnonzero(classified.translated)
+    orfs = classified.orfs(rows)
     residues = _RESIDUES[tuple(orfs.codes.reshape(-1, 3).T)].tobytes()
     bounds = (orfs.offsets // 3).tolist()
     return b"".join(
-        b">%b\n%b\n" % (called.records.header(row), residues[start:end].removesuffix(b"*"))
+        b">%b\n%b\n" % (classified.records.header(row), residues[start:end].removesuffix(b"*"))
         for row, start, end in zip(rows.tolist(), bounds, bounds[1:], strict=False)
     )

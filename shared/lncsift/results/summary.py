@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from lncsift.classify import LABELS, Calls, Label
+from lncsift.calling.calls import LABELS, Calls, Label
 from lncsift.errors import InputError
 from lncsift.results.notes import REASONS
 from lncsift.sequences.fasta import Records
@@ -15,7 +15,7 @@ SUMMARY = "summary.json"
 
 
 @dataclass
-class Tally:
+class Summary:
     nucleotides: int = 0
     labels: Counter[str] = field(default_factory=Counter)
     confident: Counter[str] = field(default_factory=Counter)
@@ -23,7 +23,7 @@ class Tally:
 
     @classmethod
     def of(cls, records: Records, calls: Calls) -> Self:
-        problems = np.bincount(records.problems, minlength=max(REASONS) + 1)
+        defects = np.bincount(records.defects, minlength=max(REASONS) + 1)
         return cls(
             int(records.lengths.sum()),
             Counter({name: int(np.sum(calls.labels == label)) for label, name in enumerate(LABELS)}),
@@ -33,14 +33,14 @@ class Tally:
                     for label, name in enumerate(LABELS)
                 }
             ),
-            +Counter({reason: int(problems[problem]) for problem, reason in REASONS.items()}),
+            +Counter({reason: int(defects[defect]) for defect, reason in REASONS.items()}),
         )
 
     @property
     def records(self) -> int:
         return self.labels.total()
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "Summary") -> None:
         self.nucleotides += other.nucleotides
         self.labels.update(other.labels)
         self.confident.update(other.confident)

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from lncsift.arrays import Bytes, Ints
-from lncsift.jit import kernel
+from lncsift._kernels.jit import kernel
+from lncsift._util.arrays import Bytes, Ints
 
 A, C, G, T, N = range(5)
 LETTERS = np.frombuffer(b"ACGTN", np.uint8)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from lncsift import packing
+from lncsift._util import packing
 from lncsift.errors import InputError
 from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
 from lncsift.sequences.source import Source

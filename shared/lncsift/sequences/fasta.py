@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift import vectors
-from lncsift.arrays import Bytes, Ints
-from lncsift.jit import inline, kernel
+from lncsift._kernels import vectors
+from lncsift._kernels.jit import inline, kernel
+from lncsift._util.arrays import Bytes, Ints
 from lncsift.sequences.batch import CODES, A, Batch, C, G, N, T
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk, cut_fasta
 from lncsift.sequences.source import open_source
 
 
-class Problem(IntEnum):
+class Defect(IntEnum):
     NONE = 0
     EMPTY = 1
     PROTEIN = 2
@@ -78,7 +78,7 @@ class Records:
     sequences: Batch
     lengths: Ints
     """Letters as given, gaps aside. Unlike `sequences.lengths`, it also covers records too long to hold."""
-    problems: Bytes
+    defects: Bytes
 
     def __len__(self) -> int:
         return len(self.layout)
@@ -99,14 +99,14 @@ def parse(chunk: Chunk) -> Records:
     count = _parse(text, bases, layout, codes, offsets)
     layout, sequences = layout[:count], Batch(codes, offsets[: count + 1])
     lengths = sequences.lengths + chunk.overlong_length
-    problems = np.zeros(count, np.uint8)
-    problems[2 * layout["ambiguous"] > lengths] = Problem.MOSTLY_AMBIGUOUS
-    problems[lengths == 0] = Problem.EMPTY
-    problems[layout["stray"] >= 0] = Problem.STRAY_CHARACTER
+    defects = np.zeros(count, np.uint8)
+    defects[2 * layout["ambiguous"] > lengths] = Defect.MOSTLY_AMBIGUOUS
+    defects[lengths == 0] = Defect.EMPTY
+    defects[layout["stray"] >= 0] = Defect.STRAY_CHARACTER
     # E, F, I, L, P and Q make up over a third of a protein; a typing slip makes far less.
-    problems[10 * layout["foreign"] > lengths] = Problem.PROTEIN
-    problems[(lengths > MAX_NUCLEOTIDES) | (chunk.overlong_length > 0)] = Problem.TOO_LONG
-    return Records(text, layout, sequences, lengths, problems)
+    defects[10 * layout["foreign"] > lengths] = Defect.PROTEIN
+    defects[(lengths > MAX_NUCLEOTIDES) | (chunk.overlong_length > 0)] = Defect.TOO_LONG
+    return Records(text, layout, sequences, lengths, defects)
 
 
 def read_fasta(path: str | Path) -> Iterator[Records]:

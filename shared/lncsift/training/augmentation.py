@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from lncsift.arrays import Bools, Ints
+from lncsift._util.arrays import Bools, Ints
 from lncsift.features.hexamers import longest_orfs
 from lncsift.sequences.batch import Batch, offsets_of
 

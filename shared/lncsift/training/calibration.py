@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from lncsift.arrays import Bools, Floats
+from lncsift._util.arrays import Bools, Floats
+from lncsift.evaluation.metrics import Doubles, balanced_weights
 from lncsift.models.bundle import Calibration
-from lncsift.training.metrics import Doubles, balanced_weights
 
 CONFIDENT_ACCURACY = 0.98
 # How far from certainty a confident call may be, loosest first. The last stands if the data support none.

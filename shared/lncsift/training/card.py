@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from lncsift.evaluation.metrics import TITLES
 from lncsift.models.bundle import Bundle
-from lncsift.training.metrics import TITLES
 
 _MARKUP = re.compile(r"[\\`*<>\[\]|#&~]|(?<![^\W_])_|_(?![^\W_])")
 

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from lncsift.arrays import Bools, Ints
+from lncsift._util.arrays import Bools, Ints
+from lncsift.evaluation.labelled import CLASS_NAMES, LabelledFile, Transcripts
 from lncsift.sequences.batch import Batch
-from lncsift.training.genes import GENE, fingerprint, number_genes
-from lncsift.training.labelled import CLASS_NAMES, LabelledFile, Transcripts
+from lncsift.sequences.gene_names import GENE, fingerprint, number_genes
 from lncsift.training.task import Examples, Progress
 
 # For each class.

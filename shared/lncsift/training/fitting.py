@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from lncsift import __version__
-from lncsift.arrays import Floats
+from lncsift._util.arrays import Floats
+from lncsift._util.parallel import default_threads, ordered_map
 from lncsift.errors import ModelError
 from lncsift.features.hexamers import learn_hexamers
 from lncsift.models.bundle import Bundle, Calibration
 from lncsift.models.keras_backend import write_networks
 from lncsift.models.model import Model, load_model, read_tables
 from lncsift.options import Architecture
-from lncsift.parallel import default_threads, ordered_map
 from lncsift.sequences.batch import Batch
 from lncsift.training.calibration import calibrate
 from lncsift.training.task import Examples, Fitted, Progress, Task
@@ -44,7 +44,7 @@ class Fitter:
         # Layer names count up within a process, and would make equal models differ as files.
         keras.backend.clear_session()
         keras.utils.set_random_seed(self.seed)
-        module = import_module(f"lncsift.training.{self.architecture}")
+        module = import_module(f"lncsift.models.{self.architecture}.fitting")
         checkpoints = self._checkpoint_folder(train, valid, {**module.DEFAULTS, **self.settings})
         task = Task(
             train,

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from lncsift._util.publishing import Destination
 from lncsift.errors import ModelError
 from lncsift.models.bundle import CARD, MANIFEST, TABLES, read_manifest
-from lncsift.publishing import Destination
 
 
 def model_folder(folder: Path, *, force: bool) -> Destination:

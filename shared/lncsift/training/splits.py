@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lncsift.arrays import Floats, Ints
+from lncsift._util.arrays import Floats, Ints
 from lncsift.features.kmers import kmer_frequencies
 from lncsift.sequences.batch import Batch
 from lncsift.training.task import Examples

@@ -7,9 +7,9 @@ from typing import Any
 import keras
 import numpy as np
 
-from lncsift.arrays import Bools, Floats, Ints
+from lncsift._util.arrays import Bools, Floats, Ints
+from lncsift._util.files import atomic_write
 from lncsift.errors import UsageError
-from lncsift.files import atomic_write
 from lncsift.models.bundle import Bundle
 from lncsift.models.runtimes import Inputs
 from lncsift.sequences.batch import Batch

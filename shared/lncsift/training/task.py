@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift.arrays import Bools, Floats, Ints
+from lncsift._util.arrays import Bools, Floats, Ints
 from lncsift.models.bundle import Bundle
 from lncsift.sequences.batch import Batch
 
 Progress = Callable[[str, int, int], None]
-"""Called with the name of a stage, the steps done and the steps in all."""
+"""Classified with the name of a stage, the steps done and the steps in all."""
 
 
 @dataclass(frozen=True)

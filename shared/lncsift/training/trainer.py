@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 
 from lncsift.errors import UsageError
+from lncsift.evaluation import metrics
+from lncsift.evaluation.labelled import LabelledFile, Paths, as_list, pair_files
 from lncsift.models.bundle import CARD, Bundle, find_bundle, read_bundle
 from lncsift.models.keras_backend import require_exporter, start_tensorflow, write_manifest
 from lncsift.options import Architecture, Device
 from lncsift.results.provenance import software_versions
-from lncsift.training import checks, metrics, splits
+from lncsift.training import checks, splits
 from lncsift.training.card import model_card
 from lncsift.training.dataset import Dataset, read_dataset
 from lncsift.training.fitting import Fitter
-from lncsift.training.labelled import LabelledFile, Paths, as_list, pair_files
 from lncsift.training.publishing import model_folder
 from lncsift.training.recipe import Recipe, check_settings
 from lncsift.training.task import Examples, Progress
@@ -87,7 +88,7 @@ def _make_bundle(recipe: Recipe, folder: Path, checkpoints: Path | None, progres
     progress("Starting TensorFlow", 0, 1)
     start_tensorflow(recipe.device)
     require_exporter(recipe.device)
-    module = import_module(f"lncsift.training.{arch}")
+    module = import_module(f"lncsift.models.{arch}.fitting")
     settings = check_settings(recipe.settings, module.DEFAULTS, arch)
     module.full_settings(settings, base)
 

@@ -12,13 +12,14 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+from lncsift.jobs.settings import Settings
+from lncsift.runs import LocalRun
+
 import lncsift
 from lncsift.jobs import cleanup, registry
-from lncsift.jobs.settings import Settings
 from lncsift.models.bundle import find_bundle
 from lncsift.models.model import load_model
 from lncsift.options import Options
-from lncsift.runs import LocalRun
 from scripts.servers import SERVICE_BUCKET, Servers
 from tests.annotations import annotation, stringtie, toy_genome
 from tests.labelled import write_pair

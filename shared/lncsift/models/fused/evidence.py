@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift.arrays import Floats
+from lncsift._util.arrays import Floats
 from lncsift.features.codons import CODONS
-from lncsift.features.frames import BEST, FIRST, LIKELIEST, LONGEST, RUNNER_UP, SCALE, Frames, scan_frames
-from lncsift.features.regions import measure_regions
-from lncsift.features.track import Region, Track
+from lncsift.models.fused.codon_index import CodonIndex, Region
+from lncsift.models.fused.frames import BEST, FIRST, LIKELIEST, LONGEST, RUNNER_UP, SCALE, Frames, scan_frames
+from lncsift.models.fused.regions import measure_regions
 from lncsift.sequences.batch import Batch
 
 Tables = Mapping[str, NDArray[Any]]
@@ -25,7 +25,7 @@ _STARTS_WITH_G_OR_C = slice(CODONS // 4, 3 * CODONS // 4)
 
 
 def encode(bodies: Batch, tables: Tables) -> dict[str, Floats]:
-    track = Track.of(bodies)
+    track = CodonIndex.of(bodies)
     frames = scan_frames(track, tables["scan"])
     segments, orfs = _region(frames.segments[:, BEST]), _region(frames.orfs[:, LIKELIEST])
     sums, composition = measure_regions(track, segments, orfs, tables)

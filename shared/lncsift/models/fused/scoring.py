@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lncsift.arrays import Floats
+from lncsift._util.arrays import Floats
 from lncsift.models.fused.evidence import encode
 from lncsift.models.model import Model
 from lncsift.options import Hybrid

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lncsift.arrays import Floats, Ints
+from lncsift._util.arrays import Floats, Ints
 from lncsift.features.encodings import p_nucleotides, padded_bases
 from lncsift.models.batching import fixed_width, has_fixed_shapes, length_buckets, rows_at, run_groups
 from lncsift.models.model import Model

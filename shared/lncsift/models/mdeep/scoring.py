@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift.arrays import Floats, Ints
+from lncsift._util.arrays import Floats, Ints
 from lncsift.features.encodings import Tokens, padded_bases
 from lncsift.features.fickett import fickett_scores
 from lncsift.features.hexamers import hexamer_scores, longest_orfs

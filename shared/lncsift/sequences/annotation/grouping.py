@@ -24,7 +24,7 @@ from lncsift.sequences.annotation.lines import (
 )
 from lncsift.sequences.annotation.transcripts import Span, Transcript
 from lncsift.sequences.chunks import Progress
-from lncsift.sequences.fasta import Problem
+from lncsift.sequences.fasta import Defect
 from lncsift.sequences.source import Source
 
 MAX_TRANSCRIPT_BYTES = 8 << 20
@@ -140,19 +140,19 @@ def _transcript(features: list[Feature], head: Feature, gene: bytes) -> Transcri
     places = {(each.start, each.end) for each in heads if each.role == TRANSCRIPT}
     # Without transcript lines, only their genes show that exons of one id do not belong together.
     genes = set() if heads else {part.gene for part in parts} - {b""}
-    problem = Problem.NONE
+    defect = Defect.NONE
     if len(strands) > 1:
-        problem = Problem.MIXED_STRANDS
+        defect = Defect.MIXED_STRANDS
     elif len(places) > 1 or len(genes) > 1:
-        problem = Problem.SHARED_ID
+        defect = Defect.SHARED_ID
     elif any(left.end >= right.start for left, right in pairwise(exons)):
-        problem = Problem.OVERLAPPING_EXONS
+        defect = Defect.OVERLAPPING_EXONS
     end = max(exon.end for exon in exons)
     if head.role == TRANSCRIPT and not note and (exons[0].start > head.start or end < head.end):
         note = "its exons fall short of its transcript line, so some may be missing"
     span = Span(exons[0].start, end, head.source, head.score, head.attributes if heads else b"")
     strand = strands.pop() if len(strands) == 1 else b"."
-    return Transcript(head.name, gene, head.contig, strand, span, exons, problem, note)
+    return Transcript(head.name, gene, head.contig, strand, span, exons, defect, note)
 
 
 def _span(feature: Feature) -> Span:

@@ -12,7 +12,7 @@ from lncsift.sequences.annotation.grouping import Annotation, read_features
 from lncsift.sequences.annotation.lines import Feature, shown
 from lncsift.sequences.annotation.transcripts import Transcript
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk, Progress
-from lncsift.sequences.fasta import Problem
+from lncsift.sequences.fasta import Defect
 from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
 from lncsift.sequences.source import Source
 
@@ -101,12 +101,12 @@ def _chunks(
 
 
 def _splice(transcript: Transcript, genome: Genome) -> tuple[Transcript, bytes]:
-    if transcript.problem:
+    if transcript.defect:
         return transcript, b""
     if transcript.contig not in genome.contigs:
-        return replace(transcript, problem=Problem.UNKNOWN_CONTIG), b""
+        return replace(transcript, defect=Defect.UNKNOWN_CONTIG), b""
     if transcript.span.end > genome.length(transcript.contig):
-        return replace(transcript, problem=Problem.PAST_CONTIG_END), b""
+        return replace(transcript, defect=Defect.PAST_CONTIG_END), b""
     if transcript.length > MAX_NUCLEOTIDES:
-        return replace(transcript, problem=Problem.EXONS_TOO_LONG), b""
+        return replace(transcript, defect=Defect.EXONS_TOO_LONG), b""
     return transcript, genome.splice(transcript)

@@ -1,0 +1,71 @@
+"""A chunk with its calls: what every output is made from."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lncsift._util.arrays import Bools, Ints
+from lncsift.calling.calls import Calls, Label, classify
+from lncsift.models.model import Model
+from lncsift.options import Options
+from lncsift.sequences.batch import Batch
+from lncsift.sequences.chunks import Chunk
+from lncsift.sequences.fasta import Records, parse
+
+if TYPE_CHECKING:
+    from lncsift.sequences.annotation.transcripts import Transcript
+
+
+@dataclass(frozen=True)
+class Classified:
+    records: Records
+    calls: Calls
+    transcripts: "list[Transcript] | None" = None
+    """Each record's structure, if the input is an annotation."""
+
+    @property
+    def valid(self) -> Bools:
+        return np.asarray(self.calls.labels != Label.INVALID)
+
+    @property
+    def has_orf(self) -> Bools:
+        return self.calls.orf_ends > 0
+
+    @property
+    def orf_lengths(self) -> Ints:
+        return np.where(self.has_orf, self.calls.orf_ends - self.calls.orf_starts + 1, 0)
+
+    @property
+    def orf_coverages(self) -> NDArray[np.float64]:
+        return self.orf_lengths / np.maximum(self.records.lengths, 1)
+
+    @property
+    def translated(self) -> Bools:
+        """The records that get a peptide."""
+        return np.asarray(self.has_orf & (self.calls.labels == Label.CODING))
+
+    def oriented(self, rows: Ints, starts: Ints, ends: Ints) -> Batch:
+        """`[start, end)` of each chosen record as given, read along the strand of its call."""
+        windows = self.records.sequences.windows(rows, starts, ends)
+        flipped = np.flatnonzero(self.calls.reverse[rows])
+        order = np.arange(len(rows))
+        order[flipped] = len(rows) + np.arange(len(flipped))
+        return Batch.concatenate([windows, windows.take(flipped, reverse=True)]).take(order)
+
+    def orfs(self, rows: Ints) -> Batch:
+        """Each chosen record's ORF, from its first codon. Empty where there is none."""
+        ends = self.calls.orf_ends[rows]
+        return self.oriented(rows, ends - self.orf_lengths[rows], ends)
+
+
+def call_chunk(chunk: Chunk, model: Model, options: Options) -> Classified:
+    if not chunk.structures:
+        records = parse(chunk)
+        return Classified(records, classify(records, model, options))
+    from lncsift.sequences.annotation.transcripts import parse_spliced
+
+    records, transcripts = parse_spliced(chunk)
+    stranded = np.array([transcript.strand != b"." for transcript in transcripts])
+    return Classified(records, classify(records, model, options, stranded), transcripts)

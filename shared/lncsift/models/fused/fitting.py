@@ -1,0 +1,153 @@
+"""Fit the fused architecture."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers
+from numpy.random import Generator
+
+from lncsift._util.arrays import Floats
+from lncsift.errors import UsageError
+from lncsift.models.bundle import Bundle
+from lncsift.models.fused import networks
+from lncsift.models.fused.evidence import Tables
+from lncsift.models.fused.examples import Encoded, encode_examples
+from lncsift.models.fused.scoring import MAX_ROWS, NETWORK
+from lncsift.models.fused.tables import TableCounter
+from lncsift.models.keras_backend import load_networks
+from lncsift.models.model import read_tables
+from lncsift.training.stages import check_ranges
+from lncsift.training.task import Fitted, Task
+
+DEFAULTS = {"members": 2, "width": 64, "epochs": 24, "learning_rate": 3e-3, "weight_decay": 0.4}
+SHAPE_LIMITS = {"members": 16, "width": 1024}
+RANGES = {"learning_rate": (1e-6, 1), "weight_decay": (0, 10)}
+FINE_TUNING = {"epochs": 8, "learning_rate": 5e-4, "weight_decay": 0.05}
+
+FOLDS = 5
+BATCH_ROWS = 512
+MIN_STEPS_PER_EPOCH = 30
+# Later weights have had a lower learning rate, and are kept unless validation finds them clearly worse.
+TOLERANCE, PATIENCE = 0.03, 8
+# Noise on the standardised inputs. Composition is so many-sided that it would identify single genes.
+SCALAR_NOISE, COMPOSITION_NOISE = 0.1, 0.6
+# Guessing which set a transcript came from teaches the network which of its tables to trust.
+SET_LOSS_WEIGHT = 0.3
+
+
+def fit(task: Task) -> Fitted:
+    settings = full_settings(task.settings, task.base)
+    random = np.random.default_rng(task.seed)
+    if task.base:
+        tables, network = read_tables(task.base), load_networks(task.base)[NETWORK]
+        fold_tables: list[Tables] = [tables]
+        folds = np.zeros(len(task.train), np.int64)
+    else:
+        # A transcript is encoded with tables that never saw its gene, as a user's will be.
+        # Otherwise the network would trust the tables more than they deserve.
+        groups = np.unique(task.train.groups, return_inverse=True)[1]
+        folds = random.permutation(groups.max() + 1)[groups] % FOLDS
+        task.progress("Counting hexamers", 0, 1)
+        counter = TableCounter(task.train, task.hexamers)
+        fold_tables = [counter.tables(folds != fold) for fold in range(FOLDS)]
+        tables = {**counter.tables(folds >= 0), "hexamers": task.hexamers}
+        del counter
+        network = networks.build(settings)[NETWORK]
+    train = encode_examples(task.train, fold_tables, folds, random, task.progress)
+    valid = encode_examples(
+        task.valid, [tables], np.zeros(len(task.valid), np.int64), random, task.progress, 0.2
+    )
+    if not task.base:
+        _learn_scales(network, train, random)
+    for encoded in (train, valid):
+        _standardise(network, encoded)
+    for index in range(settings["members"]):
+        stage = f"Fitting network {index + 1} of {settings['members']}"
+        _fit_member(network.get_layer(f"member{index}"), train, valid, settings, random, task, stage)
+    return Fitted(settings, {NETWORK: network}, tables)
+
+
+def full_settings(given: Mapping[str, Any], base: Bundle | None) -> dict[str, Any]:
+    for name, limit in SHAPE_LIMITS.items():
+        if base and name in given:
+            raise UsageError(f"{name} cannot change when fine-tuning")
+        if given.get(name, 0) > limit:
+            raise UsageError(f"{name} can be {limit} at most")
+    settings = {**(base.settings | FINE_TUNING if base else DEFAULTS), **given}
+    check_ranges(settings, RANGES)
+    return settings
+
+
+def _learn_scales(network: Any, train: Encoded, random: Generator) -> None:
+    rows = random.choice(len(train.chances), 30_000, p=train.chances)
+    samples = {"scalars": networks.squash(train.scalars[rows]), "composition": train.composition[rows]}
+    for name, sample in samples.items():
+        values = np.asarray(sample, np.float64)
+        spread = values.std(0)
+        scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-5)
+        network.get_layer(f"standard_{name}").set_weights([values.mean(0), scale])
+
+
+def _standardise(network: Any, encoded: Encoded) -> None:
+    """In place and once, rather than in every step."""
+    for start in range(0, len(encoded.chances), 8 * MAX_ROWS):
+        rows = slice(start, start + 8 * MAX_ROWS)
+        encoded.scalars[rows] = network.get_layer("standard_scalars")(networks.squash(encoded.scalars[rows]))
+        encoded.composition[rows] = network.get_layer("standard_composition")(encoded.composition[rows])
+
+
+def _fit_member(
+    member: Any,
+    train: Encoded,
+    valid: Encoded,
+    settings: dict[str, Any],
+    random: Generator,
+    task: Task,
+    stage: str,
+) -> None:
+    epochs = settings["epochs"]
+    steps = max(len(task.train) * 5 // 4 // BATCH_ROWS, MIN_STEPS_PER_EPOCH)
+    logit, hidden = member.outputs
+    trainer = keras.Model(member.inputs, [logit, layers.Dense(int(train.sets.max()) + 1)(hidden)])
+    schedule = keras.optimizers.schedules.CosineDecay(
+        0.0, (epochs - 0.5) * steps, warmup_target=settings["learning_rate"], warmup_steps=0.5 * steps
+    )
+    trainer.compile(
+        keras.optimizers.AdamW(schedule, weight_decay=settings["weight_decay"]),
+        [
+            keras.losses.BinaryCrossentropy(from_logits=True),
+            keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+        ],
+        loss_weights=[1.0, SET_LOSS_WEIGHT],
+        jit_compile=True,
+    )
+    scalar_noise, composition_noise = (
+        spread * random.standard_normal((16 * BATCH_ROWS, values.shape[1]), np.float32)
+        for spread, values in ((SCALAR_NOISE, train.scalars), (COMPOSITION_NOISE, train.composition))
+    )
+    best_loss, best_epoch, best_weights = _loss(member, valid), 0, member.get_weights()
+    for epoch in range(epochs):
+        task.progress(stage, epoch, epochs)
+        for rows in random.choice(len(train.chances), (steps, BATCH_ROWS), p=train.chances):
+            # A window of ready-made noise costs far less than fresh noise.
+            first = random.integers(len(scalar_noise) - BATCH_ROWS)
+            window = slice(first, first + BATCH_ROWS)
+            inputs = [
+                train.scalars[rows] + scalar_noise[window],
+                train.composition[rows] + composition_noise[window],
+            ]
+            trainer.train_on_batch(inputs, [train.is_lncrna[rows, None].astype(np.float32), train.sets[rows]])
+        loss = _loss(member, valid)
+        best_loss = min(best_loss, loss)
+        if loss <= best_loss * (1 + TOLERANCE):
+            best_epoch, best_weights = epoch, member.get_weights()
+        elif epoch - best_epoch >= PATIENCE:
+            break
+    member.set_weights(best_weights)
+
+
+def _loss(member: Any, valid: Encoded) -> float:
+    logits: Floats = np.asarray(member([valid.scalars, valid.composition.astype(np.float32)])[0])[:, 0]
+    return float(valid.chances @ np.logaddexp(0, np.where(valid.is_lncrna, -logits, logits)))

@@ -1,0 +1,209 @@
+"""Sums and composition over the parts of each transcript: its best segment, its likeliest ORF and its UTRs.
+
+Each part is walked once for all that is wanted of it, and the results go straight into a row of floats.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lncsift._kernels import vectors
+from lncsift._kernels.jit import inline, kernel, signed
+from lncsift._util.arrays import Bytes, Floats, Ints
+from lncsift.features.codons import CODONS, SYMBOLS
+from lncsift.models.fused.codon_index import (
+    RESIDUE_OF,
+    RESIDUES,
+    TETRAPEPTIDES,
+    CodonIndex,
+    Pairs,
+    Region,
+    Scores,
+    tetrapeptide_at,
+)
+from lncsift.models.fused.frames import SCALE
+
+LENSES = 16
+"""How many hexamer tables are added up at once."""
+PRIOR_CODONS = 10
+"""Added to a count before dividing by it, so that short regions give mild values."""
+N_TERMINUS = 75
+START_CONTEXT = (-6, -3, 3)
+"""Kozak context: where the triplets around an ATG start, from its A."""
+
+# Each sum is followed by its mean. A `lenses` field holds all its sums, then all its means.
+SUMS = np.dtype(
+    [
+        ("segment_lenses", np.float32, (2 * LENSES,)),
+        ("segment_peptides", np.float32, (2,)),
+        ("orf_lenses", np.float32, (2 * LENSES,)),
+        ("orf_peptides", np.float32, (2,)),
+        ("utr5", np.float32, (2,)),
+        ("utr3", np.float32, (2,)),
+    ]
+)
+COMPOSITION = np.dtype(
+    [
+        ("triplets", np.float32, (CODONS,)),
+        ("segment_codons", np.float32, (CODONS,)),
+        ("orf_residues", np.float32, (len(RESIDUES),)),
+        ("n_terminal_residues", np.float32, (len(RESIDUES),)),
+        ("utr5_dinucleotides", np.float32, (16,)),
+        ("utr3_dinucleotides", np.float32, (16,)),
+        ("start_context", np.float32, (len(START_CONTEXT) * 3 * 4,)),
+    ]
+)
+
+CodonCounts = NDArray[np.int32]
+_DINUCLEOTIDE_OF = np.arange(CODONS, dtype=np.uint8) // 4
+
+
+def measure_regions(
+    track: CodonIndex, segments: Region, orfs: Region, tables: Mapping[str, NDArray[Any]]
+) -> tuple[NDArray[np.void], NDArray[np.void]]:
+    """A `SUMS` and a `COMPOSITION` record for each transcript."""
+    lenses, peptides, utr5, utr3 = (tables[name] for name in ("lenses", "peptides", "utr5", "utr3"))
+    assert lenses.shape == (SYMBOLS**2, LENSES) and lenses.dtype == np.float32 and lenses.flags.c_contiguous
+    assert peptides.shape == (TETRAPEPTIDES,) and utr5.shape == utr3.shape == (SYMBOLS**2,)
+    sums, composition = np.empty(len(track), SUMS), np.zeros(len(track), COMPOSITION)
+    scores = lenses, peptides, utr5, utr3
+    _measure(track.codons, track.pairs, track.offsets, *segments, *orfs, *scores, sums, composition)
+    return sums, composition
+
+
+@inline
+def _walk_frame(
+    codons: Bytes, pairs: Pairs, lenses: Floats, peptides: Scores, tally: CodonCounts, lens_sums: Floats
+) -> int:
+    """Count the codons and add up the lenses. Returns the tetrapeptides' sum."""
+    tally[:] = 0
+    by_lens, by_peptide = vectors.repeat(np.float32(0), LENSES), 0
+    for position in range(0, len(codons), 3):
+        tally[codons[position]] += 1
+        if position + 3 < len(codons):
+            by_lens = vectors.add(by_lens, vectors.load(lenses, LENSES * pairs[position], LENSES))
+        if position + 9 < len(codons):
+            by_peptide += peptides[tetrapeptide_at(pairs, position)]
+    vectors.store(lens_sums, 0, by_lens)
+    return by_peptide
+
+
+@inline
+def _walk_all_frames(codons: Bytes, pairs: Pairs, table: Scores, tally: CodonCounts) -> int:
+    """Count the triplets. Returns the hexamers' sum."""
+    tally[:] = total = 0
+    hexamers = max(len(codons) - 3, 0)
+    for position in range(hexamers):
+        tally[codons[position]] += 1
+        total += table[pairs[position]]
+    for position in range(hexamers, len(codons)):
+        tally[codons[position]] += 1
+    return total
+
+
+@inline
+def _add_means(values: Floats, count: float) -> None:
+    """`values` has sums in its first half. They are halved, to be of a size with the other evidence."""
+    sums, means = values[: len(values) // 2], values[len(values) // 2 :]
+    scale = np.float32(1 / (count + PRIOR_CODONS))
+    for index in range(len(sums)):
+        means[index], sums[index] = sums[index] * scale, sums[index] * np.float32(0.5)
+
+
+@inline
+def _share_of_one(tally: CodonCounts) -> np.float32:
+    seen = 0
+    for codon in range(CODONS):
+        seen += tally[codon]
+    return np.float32(1 / (seen + PRIOR_CODONS))
+
+
+@inline
+def _shares(tally: CodonCounts, shares: Floats) -> None:
+    share = _share_of_one(tally)
+    for codon in range(CODONS):
+        shares[codon] = np.float32(tally[codon]) * share
+
+
+@inline
+def _shares_by_kind(tally: CodonCounts, kinds: Bytes, shares: Floats) -> None:
+    share = _share_of_one(tally)
+    for codon in range(CODONS):
+        shares[kinds[codon]] += np.float32(tally[codon])
+    for kind in range(len(shares)):
+        shares[kind] *= share
+
+
+@inline
+def _start_context(codons: Bytes, start: int, end: int, one_hot: Floats) -> None:
+    for index, offset in enumerate(START_CONTEXT):
+        position = start + offset
+        if 0 <= position < end - 3 and codons[position] < CODONS:
+            for place in range(3):
+                base = signed(codons[position]) >> (4 - 2 * place) & 3
+                one_hot[4 * (3 * index + place) + base] = 1
+
+
+@kernel
+def _measure(
+    all_codons: Bytes,
+    all_pairs: Pairs,
+    offsets: Ints,
+    segment_starts: Ints,
+    segment_ends: Ints,
+    orf_starts: Ints,
+    orf_ends: Ints,
+    lenses: Floats,
+    peptides: Scores,
+    utr5: Scores,
+    utr3: Scores,
+    all_sums: NDArray[np.void],
+    all_shares: NDArray[np.void],
+) -> None:
+    tally, whole = np.empty(SYMBOLS, np.int32), np.empty(SYMBOLS, np.int32)
+    for row in range(len(all_sums)):
+        codons, pairs = (
+            all_codons[offsets[row] : offsets[row + 1]],
+            all_pairs[offsets[row] : offsets[row + 1]],
+        )
+        sums, shares = all_sums[row], all_shares[row]
+
+        start, end = segment_starts[row], segment_ends[row]
+        found = _walk_frame(codons[start:end], pairs[start:], lenses, peptides, tally, sums["segment_lenses"])
+        sums["segment_peptides"][0] = found / SCALE
+        _add_means(sums["segment_lenses"], (end - start) / 3)
+        _add_means(sums["segment_peptides"], (end - start) / 3)
+        _shares(tally, shares["segment_codons"])
+
+        start, end = orf_starts[row], orf_ends[row]
+        orf = codons[start:end]
+        found = _walk_frame(orf, pairs[start:], lenses, peptides, tally, sums["orf_lenses"])
+        sums["orf_peptides"][0] = found / SCALE
+        _add_means(sums["orf_lenses"], (end - start) / 3)
+        _add_means(sums["orf_peptides"], (end - start) / 3)
+        _shares_by_kind(tally, RESIDUE_OF, shares["orf_residues"])
+        _start_context(codons, start, end, shares["start_context"])
+
+        # The ORF's own frame is counted already, so the whole transcript needs only its other two.
+        for position in range(1, len(orf), 3):
+            tally[orf[position]] += 1
+        for position in range(2, len(orf), 3):
+            tally[orf[position]] += 1
+        for codon in range(SYMBOLS):
+            whole[codon], tally[codon] = tally[codon], 0
+        for position in range(0, min(len(orf), N_TERMINUS), 3):
+            tally[orf[position]] += 1
+        _shares_by_kind(tally, RESIDUE_OF, shares["n_terminal_residues"])
+
+        for first, last, table, utr_sums, utr_shares in (
+            (0, start, utr5, sums["utr5"], shares["utr5_dinucleotides"]),
+            (min(end, len(codons)), len(codons), utr3, sums["utr3"], shares["utr3_dinucleotides"]),
+        ):
+            utr_sums[0] = _walk_all_frames(codons[first:last], pairs[first:], table, tally) / SCALE
+            _add_means(utr_sums, last - first)
+            _shares_by_kind(tally, _DINUCLEOTIDE_OF, utr_shares)
+            for codon in range(SYMBOLS):
+                whole[codon] += tally[codon]
+        _shares(whole, shares["triplets"])

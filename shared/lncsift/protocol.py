@@ -1,0 +1,167 @@
+"""The JSON documents of the HTTP interface, shared by the API and the client."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from lncsift.options import DEFAULT_MODEL, Options
+
+JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Stage = Literal["plan", "classify", "assemble"]
+ACTIVE: tuple[JobState, ...] = ("queued", "running")
+
+PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]+$"
+ShortText = Annotated[str, Field(min_length=1, max_length=255, pattern=PRINTABLE)]
+Address = Annotated[str, Field(min_length=1, max_length=1100, pattern=PRINTABLE)]
+
+
+class UploadRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: ShortText
+    bytes: int = Field(ge=0, strict=True)
+
+
+class Link(BaseModel):
+    """Neither address needs a key, and both expire."""
+
+    url: str = Field(description="Straight to storage where that is possible.")
+    api_url: str = Field(description="A path on the API itself, for a browser's same-origin requests.")
+
+
+class UploadPart(Link):
+    number: int
+    offset: int
+    bytes: int
+
+
+class Upload(BaseModel):
+    id: str
+    name: str
+    bytes: int
+    parts: list[UploadPart] = Field(description="PUT each slice of the file, then name `id` in a job.")
+
+
+class JobRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    input: Address = Field(description="An upload's id, or an s3:// address.")
+    genome: Address | None = Field(None, description="The same, for an input that is an annotation.")
+    model: ShortText = DEFAULT_MODEL
+    options: Options = Options()
+    name: ShortText | None = Field(None, description="The sample's name. By default, the input's file name.")
+    tag: ShortText | None = Field(None, description="Shared by jobs that belong together.")
+
+
+class JobInput(BaseModel):
+    name: str
+    bytes: int
+    url: str | None = Field(description="The s3:// address, unless it was an upload.")
+
+
+class JobModel(BaseModel):
+    name: str
+    digest: str
+
+
+class JobCounts(BaseModel):
+    chunks: int = Field(description="Grows until the whole input has been read.")
+    chunks_done: int
+    records: int
+    labels: dict[str, int] | None = Field(description="Records by label, once the job has succeeded.")
+
+
+class JobTimes(BaseModel):
+    queued: datetime
+    running: datetime | None = None
+    succeeded: datetime | None = None
+    failed: datetime | None = None
+    cancelled: datetime | None = None
+
+
+class JobError(BaseModel):
+    code: str
+    message: str
+
+
+class Job(BaseModel):
+    id: str
+    state: JobState
+    stage: Stage | None = Field(description="The earliest stage that a running job has yet to finish.")
+    progress: float = Field(description="An estimate, from 0 to 1.")
+    name: str
+    tag: str | None
+    input: JobInput
+    genome: JobInput | None
+    model: JobModel
+    options: Options
+    counts: JobCounts
+    times: JobTimes
+    error: JobError | None
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in ACTIVE
+
+
+class JobPage(BaseModel):
+    jobs: list[Job] = Field(description="Newest first.")
+    next_page_token: str | None
+
+
+class ResultFile(Link):
+    name: str
+    bytes: int
+    sha256: str
+
+
+class Results(BaseModel):
+    files: list[ResultFile]
+    location: str = Field(description="The s3:// prefix or the folder that holds the files.")
+
+
+class StoredObject(BaseModel):
+    url: str
+    bytes: int
+
+
+class ObjectPage(BaseModel):
+    objects: list[StoredObject]
+    next_page_token: str | None
+
+
+class ModelInfo(BaseModel):
+    name: str
+    digest: str
+    architecture: str
+    description: str
+    default: bool
+
+
+class ModelList(BaseModel):
+    models: list[ModelInfo]
+
+
+class ServiceInfo(BaseModel):
+    name: str
+    version: str
+    embedded: bool
+    max_input_bytes: int
+    retention_days: float | None
+
+
+class Readiness(BaseModel):
+    database: str
+    broker: str
+    storage: str
+
+
+class Problem(BaseModel):
+    """An error, as RFC 9457 describes."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    code: str

@@ -14,7 +14,8 @@ from lncsift.errors import LncsiftError
 from lncsift.jobs.errors import Outage
 from lncsift.jobs.statistics import Statistics, read_statistics
 from lncsift.jobs.tables import CLASSIFY, CPU, TaskState
-from lncsift.protocol import ModelList, Readiness, ServiceInfo
+from lncsift.options import FURTHER_INPUTS, OPTIONS
+from lncsift.protocol import Declared, ModelList, Readiness, ServiceInfo
 from lncsift.service.registry import available_models
 from lncsift_api.access import Caller, ServiceOf
 
@@ -33,6 +34,12 @@ _COUNTERS = {
 def list_models(service: ServiceOf, _: Caller) -> ModelList:
     """The models that a job can name."""
     return ModelList(models=list(available_models(service).values()))
+
+
+@router.get("/v1/options")
+async def list_options(_: Caller) -> Declared:
+    """The further inputs and the options that a job can have."""
+    return Declared(inputs=FURTHER_INPUTS, options=OPTIONS)
 
 
 @router.get("/v1/service-info")

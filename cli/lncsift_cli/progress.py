@@ -1,15 +1,16 @@
 """Progress bars, on a terminal only."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+
+from lncsift._util.progress import Progress, no_progress
 
 
 @contextmanager
-def progress_bar(*, shown: bool = True) -> Iterator[Callable[[str, int, int | None], None]]:
-    """Yield a function that takes the name of a stage, the steps done, and the steps in all if known."""
+def progress_bar(*, shown: bool = True) -> Iterator[Progress]:
     if not (shown and sys.stderr.isatty()):
-        yield lambda stage, done, total: None
+        yield no_progress
         return
     from rich import progress
     from rich.console import Console
@@ -25,9 +26,9 @@ def progress_bar(*, shown: bool = True) -> Iterator[Callable[[str, int, int | No
     ) as bar:
         task = bar.add_task("Starting", total=None)
 
-        def update(stage: str, done: int, total: int | None) -> None:
-            if stage != bar.tasks[0].description:
-                bar.reset(task, description=stage)
+        def update(activity: str, done: int, total: int | None) -> None:
+            if activity != bar.tasks[0].description:
+                bar.reset(task, description=activity)
             bar.update(task, completed=done, total=total)
 
         yield update

@@ -1,10 +1,17 @@
-"""The choices that shape a result. The command, the API and provenance all use this one record."""
+"""What a user gives and chooses for a run, each declared here once.
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, Self, get_args
+The commands, Python, the API, the page, provenance and the report all derive from these declarations.
+"""
+
+import shlex
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal, Self, TypeVar, get_args
 
 from lncsift.errors import UsageError
+
+_Value = TypeVar("_Value")
 
 Strand = Literal["unknown", "forward", "both"]
 Hybrid = Literal["G", "C", "L"]
@@ -12,8 +19,12 @@ SideFile = Literal["fasta", "peptides", "annotation", "parquet"]
 RuntimeName = Literal["onnx", "tensorflow"]
 Device = Literal["cpu", "gpu"]
 Architecture = Literal["fused", "mdeep", "hdeep"]
+Role = Literal["input", "genome"]
+"""What a file is to a run. `input` holds the transcripts."""
 
 DEFAULT_MODEL = "fused"
+ROLES: tuple[Role, ...] = get_args(Role)
+FURTHER_INPUTS: dict[Role, str] = {"genome": "The genome FASTA that a GTF, GFF3 or BED12 input refers to."}
 
 
 def check_choice(option: str, value: str, choices: object) -> None:
@@ -22,27 +33,127 @@ def check_choice(option: str, value: str, choices: object) -> None:
         raise UsageError(f"{option} must be one of {', '.join(get_args(choices))}, not {value!r}")
 
 
+def _option(default: _Value, title: str, description: str, **more: Any) -> _Value:
+    return field(default=default, metadata={"title": title, "description": description, **more})
+
+
 @dataclass(frozen=True)
 class Options:
-    strand: Strand = "unknown"
-    hybrid: Hybrid = "L"
-    """How `hdeep` combines its two networks. Other architectures have no use for it."""
-    features: bool = False
-    write: tuple[SideFile, ...] = ()
+    """The choices that shape a result."""
+
+    strand: Strand = _option(
+        "unknown",
+        "Strand",
+        "Which way round the records lie.",
+        choices={
+            "unknown": "mark those that code far better when reversed",
+            "forward": "read the given strand alone, for a stranded library",
+            "both": "keep the more coding strand, for an unstranded assembly",
+        },
+    )
+    hybrid: Hybrid = _option(
+        "L",
+        "Hybrid",
+        "Which of hdeep's networks to trust.",
+        choices={"L": "the LSTM first", "C": "the CNN first", "G": "the surer one"},
+        architecture="hdeep",
+    )
+    features: bool = _option(
+        False, "Evidence columns", "Add ORF length and coverage, Fickett, hexamer and GC."
+    )
+    write: tuple[SideFile, ...] = _option(
+        (),
+        "Further files",
+        "Further files to write.",
+        choices={
+            "fasta": "FASTA by label",
+            "peptides": "peptides",
+            "annotation": "GTF by label",
+            "parquet": "Parquet",
+        },
+        needs={"annotation": "genome"},
+    )
 
     def __post_init__(self) -> None:
-        check_choice("strand", self.strand, Strand)
-        check_choice("hybrid", self.hybrid, Hybrid)
-        for side_file in self.write:
-            check_choice("write", side_file, SideFile)
+        for option in OPTIONS:
+            object.__setattr__(self, option.name, option.checked(getattr(self, option.name)))
 
-    def check_genome_given(self, given: bool) -> None:
-        if "annotation" in self.write and not given:
-            raise UsageError("--write annotation needs GTF, GFF3 or BED12 input, with its --genome")
+    def check_inputs(self, given: Collection[Role]) -> None:
+        for option in OPTIONS:
+            for choice, role in option.needs.items():
+                if choice in getattr(self, option.name) and role not in given:
+                    raise UsageError(f"{option.flag} {choice} needs --{role}. {FURTHER_INPUTS[role]}")
+
+    def changed(self) -> dict[str, Any]:
+        """What is sent and stored, so that a new option troubles no older process until it is used."""
+        return {each.name: value for each in OPTIONS if (value := getattr(self, each.name)) != each.default}
+
+    def as_arguments(self) -> str:
+        words = []
+        for option in OPTIONS:
+            if (value := getattr(self, option.name)) != option.default:
+                text = ",".join(value) if option.kind == "several" else str(value)
+                words += [option.flag] if option.kind == "flag" else [option.flag, text]
+        return shlex.join(words)
 
     def to_json(self) -> dict[str, Any]:
-        return {**asdict(self), "write": list(self.write)}
+        return asdict(self)
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Self:
-        return cls(**{**document, "write": tuple(document.get("write", ()))})
+        """Raises `UsageError` for an option or a value that this release does not know."""
+        known = [option.name for option in OPTIONS]
+        if unknown := [name for name in document if name not in known]:
+            raise UsageError(f"there is no option {unknown[0]!r}. Choose from {', '.join(known)}")
+        return cls(**document)
+
+    @classmethod
+    def understood(cls, document: Mapping[str, Any]) -> Self:
+        """As much as this release knows of a later one's options. For showing a job, never for running it."""
+        known: dict[str, Any] = {}
+        for name, value in document.items():
+            with suppress(UsageError):
+                known |= cls.from_json({name: value}).changed()
+        return cls(**known)
+
+
+@dataclass(frozen=True)
+class OptionInfo:
+    name: str
+    kind: Literal["flag", "number", "one", "several"]
+    default: Any
+    title: str
+    description: str
+    choices: dict[str, str] = field(default_factory=dict)
+    """What each value does, for the kinds `one` and `several`."""
+    needs: dict[str, Role] = field(default_factory=dict)
+    """The further input that a value needs."""
+    architecture: Architecture | None = None
+    """The only one that has a use for it."""
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    def checked(self, value: Any) -> Any:
+        if self.kind == "several":
+            values = [value] if isinstance(value, str) else value
+            if isinstance(values, Collection):
+                return tuple(dict.fromkeys(map(self._choice, values)))
+        elif self.kind == "one":
+            return self._choice(value)
+        elif type(value) is type(self.default) and value >= 0:
+            return value
+        raise UsageError(f"{self.name} cannot be {value!r}")
+
+    def _choice(self, value: Any) -> Any:
+        if value not in list(self.choices):
+            raise UsageError(f"{self.name} must be one of {', '.join(self.choices)}, not {value!r}")
+        return value
+
+
+_KINDS: dict[type, Any] = {bool: "flag", int: "number", str: "one", tuple: "several"}
+OPTIONS = [
+    OptionInfo(each.name, _KINDS[type(each.default)], each.default, **each.metadata)
+    for each in fields(Options)
+]

@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from lncsift.options import DEFAULT_MODEL, Options
+from lncsift.options import DEFAULT_MODEL, OptionInfo, Options, Role
 
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Stage = Literal["plan", "classify", "assemble"]
@@ -85,6 +85,10 @@ class JobError(BaseModel):
     message: str
 
 
+def _understood(options: object) -> object:
+    return Options.understood(options) if isinstance(options, dict) else options
+
+
 class Job(BaseModel):
     id: str
     state: JobState
@@ -95,7 +99,7 @@ class Job(BaseModel):
     input: JobInput
     genome: JobInput | None
     model: JobModel
-    options: Options
+    options: Annotated[Options, BeforeValidator(_understood)]
     counts: JobCounts
     times: JobTimes
     error: JobError | None
@@ -141,6 +145,11 @@ class ModelInfo(BaseModel):
 
 class ModelList(BaseModel):
     models: list[ModelInfo]
+
+
+class Declared(BaseModel):
+    inputs: dict[Role, str] = Field(description="What each input beside the transcripts is.")
+    options: list[OptionInfo]
 
 
 class ServiceInfo(BaseModel):

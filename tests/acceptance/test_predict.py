@@ -74,7 +74,9 @@ def test_python_gives_the_same_calls(table, model):
 @pytest.mark.parametrize(("threads", "chunk_bytes"), [(1, 1), (3, 1), (2, 5000)])
 def test_chunks_and_threads_change_nothing(table, model, threads, chunk_bytes):
     written = io.BytesIO()
-    LocalRun(model, Options(), threads=threads, chunk_bytes=chunk_bytes).write_table(EXAMPLE, written)
+    LocalRun(model, Options(), threads=threads, chunk_bytes=chunk_bytes).write_table(
+        {"input": EXAMPLE}, written
+    )
     assert written.getvalue().decode() == table
 
 

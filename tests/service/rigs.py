@@ -26,7 +26,8 @@ CHUNK_BYTES = 32_768
 
 def predicted(path, genome=None, **options):
     table = io.BytesIO()
-    LocalRun(load_model(), Options(**options), genome, threads=1).write_table(path, table)
+    inputs = {"input": path, "genome": genome} if genome else {"input": path}
+    LocalRun(load_model(), Options(**options), threads=1).write_table(inputs, table)
     return table.getvalue().decode()
 
 

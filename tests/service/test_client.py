@@ -1,6 +1,7 @@
 """Uploads in parts, and downloads that resume and verify."""
 
 import hashlib
+from dataclasses import asdict
 
 import httpx
 import pytest
@@ -18,7 +19,7 @@ from tests.support import EXAMPLE
 @pytest.fixture
 def finished(bench):
     alice, _ = bench.user()
-    job = alice.submit(EXAMPLE, options=Options(write=("fasta",)))
+    job = alice.submit(EXAMPLE, options=Options(features=True, write=("fasta",)))
     bench.work()
     return alice, job
 
@@ -49,11 +50,8 @@ def test_a_large_file_goes_up_in_parts(bench, tmp_path, monkeypatch):
 
 def test_predictions_are_those_of_the_library(finished):
     alice, job = finished
-    for remote, local in zip(alice.predictions(job.id), lncsift.predict(EXAMPLE), strict=True):
-        assert remote.p_lncrna == pytest.approx(local.p_lncrna, abs=1e-4)
-        assert all(
-            getattr(remote, name) == getattr(local, name) for name in local.__slots__ if name != "p_lncrna"
-        )
+    for remote, local in zip(alice.predictions(job.id), lncsift.predict(EXAMPLE, features=True), strict=True):
+        assert asdict(remote) == pytest.approx(asdict(local), abs=1e-4) and remote.gc
 
 
 def test_a_download_resumes_and_mends_a_wrong_beginning(finished, tmp_path):

@@ -72,6 +72,12 @@ def test_the_commands_find_the_service_and_follow_a_job_to_its_deletion(serve, h
     )
 
 
+def test_submit_loads_no_numba(serve, tmp_path):
+    done = lncsift("submit", EXAMPLE, "--outdir", tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "httpx" in imported and not imported & {"numba", "numpy"}
+
+
 def test_several_files_share_a_tag_and_a_bad_one_fails_alone(serve, tmp_path):
     (tmp_path / "reads.fq").write_text("@read\nACGT\n+\nIIII\n")
     (tmp_path / "empty.fa").touch()

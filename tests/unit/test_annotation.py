@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 
 from lncsift.errors import InputError, UsageError
 from lncsift.options import Options
+from lncsift.sequences import inputs
 from lncsift.sequences.annotation import genome as genome_module
 from lncsift.sequences.annotation.transcripts import parse_spliced
 from lncsift.sequences.chunks import CHUNK_BYTES, MAX_NUCLEOTIDES, Chunk
 from lncsift.sequences.fasta import Defect
-from lncsift.sequences.inputs import read_chunks
 from lncsift.sequences.source import Source
 from tests.annotations import DIALECTS, annotation, bed12, ensembl_gff3, gencode_gtf, stringtie, toy_genome
 
@@ -29,6 +29,12 @@ SMALL = ">c\nAAAACCCCGGGGTTTTACGT\n"
 
 def source(text, name):
     return Source(io.BytesIO(text.encode() if isinstance(text, str) else text), name)
+
+
+def read_chunks(annotation, options, genome=None, *more):
+    return inputs.read_chunks(
+        {"input": annotation, "genome": genome} if genome else {"input": annotation}, options, *more
+    )
 
 
 def read(text, genome=GENOME, chunk_bytes=CHUNK_BYTES):

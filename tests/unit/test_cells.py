@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lncsift.results.cells import choices, join_rows, numbers, users_text
+from lncsift.results.cells import Choices, join_rows, numbers, users_text
 
 
 @given(st.lists(st.tuples(st.text("=+-@aé'", max_size=4), st.integers(-(10**12), 10**12), st.booleans())))
@@ -10,7 +10,7 @@ def test_rows_match_python_formatting(rows):
     texts = [row[0] for row in rows]
     values, present = np.array([row[1] for row in rows], np.int64), np.array([row[2] for row in rows], bool)
     columns = [
-        users_text(choices(texts, np.arange(len(rows)))),
+        users_text(Choices(texts, np.arange(len(rows))).cells()),
         numbers(values),
         numbers(values / 1000, present, 3),
     ]

@@ -12,14 +12,15 @@ from Bio.SeqUtils import gc_fraction
 from pyarrow import parquet
 
 import lncsift
-from lncsift.calling.calls import LABELS
+from lncsift.calling.labels import LABELS
 from lncsift.errors import UsageError
 from lncsift.features.fickett import fickett_scores
 from lncsift.features.hexamers import hexamer_scores
 from lncsift.models.model import load_model
 from lncsift.options import Options
+from lncsift.pipeline.chunks import classify_chunk
 from lncsift.pipeline.local import LocalRun
-from lncsift.pipeline.outputs import Part, process_chunk
+from lncsift.results.chunk_output import ChunkOutput
 from lncsift.results.names import output_names
 from lncsift.results.overview import LEAST_CERTAIN, Overview
 from lncsift.sequences.batch import Batch
@@ -52,10 +53,11 @@ def model():
 def run(model, tmp_path):
     def write(text, options, genome=None, name="out", force=False, **settings):
         (tmp_path / "input").write_bytes(text if isinstance(text, bytes) else text.encode())
+        inputs = {"input": tmp_path / "input"}
         if genome:
-            (tmp_path / "genome.fa").write_text(genome)
-        local = LocalRun(model, options, genome and tmp_path / "genome.fa", **settings)
-        local.write_folder(tmp_path / "input", tmp_path / name, force=force)
+            inputs["genome"] = tmp_path / "genome.fa"
+            inputs["genome"].write_text(genome)
+        LocalRun(model, options, **settings).write_folder(inputs, tmp_path / name, force=force)
         return tmp_path / name
 
     return write
@@ -63,6 +65,10 @@ def run(model, tmp_path):
 
 def fasta(records):
     return "".join(f">{header}\n{sequence}\n" for header, sequence in records)
+
+
+def process_chunk(chunk, model, options):
+    return ChunkOutput.of(classify_chunk(chunk, model, options), options)
 
 
 def table(folder, name="predictions.tsv"):
@@ -153,11 +159,11 @@ def test_chunk_size_and_threads_change_no_file(run):
         assert one == other, name
 
 
-def test_a_part_is_the_same_after_its_trip_between_workers(model):
-    part = process_chunk(Chunk(fasta(RECORDS).encode()), model, EVERYTHING)
-    back = Part.from_bytes(part.to_bytes())
-    assert (back.columns, back.pieces, back.tally) == (part.columns, part.pieces, part.tally)
-    assert back.overview.to_json() == part.overview.to_json()
+def test_a_chunks_output_is_the_same_after_its_trip_between_workers(model):
+    output = process_chunk(Chunk(fasta(RECORDS).encode()), model, EVERYTHING)
+    back = ChunkOutput.from_bytes(output.to_bytes())
+    assert (back.columns, back.texts, back.summary) == (output.columns, output.texts, output.summary)
+    assert back.overview.to_json() == output.overview.to_json()
 
 
 def test_gtf_files_can_be_read_again_and_keep_attributes(run):

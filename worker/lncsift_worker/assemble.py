@@ -10,8 +10,8 @@ from lncsift.jobs.commits import ChunkOutcome
 from lncsift.jobs.errors import LeaseLost
 from lncsift.jobs.queries import sample_name
 from lncsift.jobs.tables import JobRow, TaskRow
-from lncsift.options import Options
-from lncsift.pipeline.outputs import Part
+from lncsift.options import ROLES, Options
+from lncsift.results.chunk_output import ChunkOutput
 from lncsift.results.folder import ResultWriter
 from lncsift.results.provenance import ChunkRun, FileDigest, Run
 from lncsift.storage import layout
@@ -37,21 +37,20 @@ def assemble(attempt: Attempt) -> None:
     ):
         for parts in ordered_map(fetch, chunks, _FETCHERS):
             for part in parts:
-                writer.add(Part.from_bytes(part))
+                writer.add(ChunkOutput.from_bytes(part))
             attempt.pause()
         outputs = writer.finish(_run(job, chunks, sample_name(attempt.service, job)))
         prefix = layout.results_prefix(job.owner, job.id, attempt.lease.task.epoch)
         for output in outputs:
             attempt.pause()
             storage.put_file(prefix + output.name, Path(scratch, output.name), attempt.check)
-    attempt.record(commits.finish_job, prefix, outputs, writer.tally.to_json()["labels"])
+    attempt.record(commits.finish_job, prefix, outputs, writer.summary.to_json()["labels"])
 
 
 def _run(job: JobRow, chunks: list[tuple[TaskRow, ChunkOutcome]], name: str) -> Run:
     assert job.digests
     return Run(
-        input=FileDigest(**job.digests["input"]),
-        genome=FileDigest(**job.digests["genome"]) if job.genome else None,
+        inputs={role: FileDigest(**job.digests[role]) for role in ROLES if job.digests.get(role)},
         model_name=job.model_name,
         model_digest=job.model_digest,
         options=Options.from_json(job.options),

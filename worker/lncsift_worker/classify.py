@@ -7,7 +7,8 @@ from lncsift._util.parallel import ordered_map
 from lncsift.jobs import commits
 from lncsift.models.model import Model
 from lncsift.options import Options
-from lncsift.pipeline.outputs import Part, process_chunk
+from lncsift.pipeline.chunks import classify_chunk
+from lncsift.results.chunk_output import ChunkOutput
 from lncsift.results.provenance import software_versions
 from lncsift.sequences.chunks import Chunk
 from lncsift.storage import layout
@@ -25,9 +26,9 @@ def classify(attempt: Attempt, model: Model) -> None:
     assert task.chunk_key and task.chunk_sha256
     options, start = Options.from_json(attempt.job.options), time.perf_counter()
 
-    def process(piece: bytes) -> Part:
+    def process(piece: bytes) -> ChunkOutput:
         attempt.check()
-        return process_chunk(Chunk.from_bytes(piece), model, options)
+        return ChunkOutput.of(classify_chunk(Chunk.from_bytes(piece), model, options), options)
 
     pieces = chunk_store.fetch(storage, task.chunk_key, task.chunk_sha256, task.position)
     parts = list(ordered_map(process, pieces, _GPU_FEEDERS if runtime.device == "gpu" else 1))
@@ -39,13 +40,15 @@ def classify(attempt: Attempt, model: Model) -> None:
         key, sha256, runtime.name, runtime.device, seconds, _software(runtime.name)
     )
     records, nucleotides = (
-        sum(part.tally.records for part in parts),
-        sum(part.tally.nucleotides for part in parts),
+        sum(part.summary.records for part in parts),
+        sum(part.summary.nucleotides for part in parts),
     )
     attempt.record(commits.finish_chunk, outcome, records, nucleotides)
 
 
 def warm_up(model: Model) -> None:
     """Load the kernels and trace the networks before the first job has to wait for them."""
-    process_chunk(Chunk(b">warm-up\n" + b"GATTACAC" * 40 + b"\n"), model, Options())
+    ChunkOutput.of(
+        classify_chunk(Chunk(b">warm-up\n" + b"GATTACAC" * 40 + b"\n"), model, Options()), Options()
+    )
     _software(model.runtime.name)

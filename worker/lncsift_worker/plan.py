@@ -13,7 +13,7 @@ from lncsift.jobs import commits
 from lncsift.jobs.errors import ObjectGone
 from lncsift.jobs.inputs import PinnedInput, open_input
 from lncsift.jobs.tables import Document
-from lncsift.options import Options
+from lncsift.options import Options, Role
 from lncsift.results.provenance import FileDigest
 from lncsift.sequences.chunks import CHUNK_BYTES
 from lncsift.sequences.inputs import read_chunks
@@ -61,9 +61,8 @@ def plan(attempt: Attempt) -> None:
 def _pieces(attempt: Attempt, source: Source, genome: Source | None) -> Iterator[bytes]:
     job, limit = attempt.job, attempt.service.settings.max_input_bytes
     size, spliced = min(CHUNK_BYTES, job.chunk_bytes // _MIN_PIECES), 0
-    for chunk in read_chunks(
-        source, Options.from_json(job.options), genome, size, lambda *_: attempt.pause()
-    ):
+    sources: dict[Role, Source] = {"input": source, "genome": genome} if genome else {"input": source}
+    for chunk in read_chunks(sources, Options.from_json(job.options), size, lambda *_: attempt.pause()):
         piece = chunk.to_bytes()
         # One short line of an annotation can splice to megabases.
         if genome and (spliced := spliced + len(piece)) > limit:

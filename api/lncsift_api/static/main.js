@@ -3,10 +3,12 @@
 import { call, key } from "./api.js";
 import { $ } from "./dom.js";
 import { showNewestJobs } from "./jobs.js";
+import { showDeclared } from "./options.js";
 import { showModels, watchForm } from "./submission.js";
 
 async function enter() {
   try {
+    showDeclared(await call("GET", "/v1/options"));
     showModels((await call("GET", "/v1/models")).models);
   } catch (error) {
     if (error.status === 401) key.forget();

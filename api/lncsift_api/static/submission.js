@@ -2,6 +2,7 @@
 
 import { call, upload } from "./api.js";
 import { $, size } from "./dom.js";
+import { chosenOptions, furtherFiles, showForArchitecture } from "./options.js";
 
 const ANNOTATION = /\.(gtf|gff3?|bed|bed12)(\.(gz|bgz|bz2|xz|zst))?$/i;
 const form = $("#submission");
@@ -9,7 +10,9 @@ const form = $("#submission");
 export function showModels(models) {
   $("#model").replaceChildren(...models.map((model) => new Option(model.name, model.name, model.default, model.default)));
   $("#model").onchange = () => {
-    $("#model-description").textContent = models[$("#model").selectedIndex].description;
+    const { description, architecture } = models[$("#model").selectedIndex];
+    $("#model-description").textContent = description;
+    showForArchitecture(architecture);
   };
   $("#model").onchange();
 }
@@ -43,7 +46,7 @@ export function watchForm(onSubmitted) {
     showError("");
     try {
       await submit();
-      for (const field of ["#file", "#genome", "#paste textarea"]) $(field).value = "";
+      for (const field of form.querySelectorAll("[type=file], textarea")) field.value = "";
       showFile();
       onSubmitted();
     } catch (error) {
@@ -81,19 +84,11 @@ function pastedFile() {
 
 async function submit() {
   const file = $("#file").files[0] ?? pastedFile();
-  const [genome] = $("#genome").files;
-  if (!genome && ANNOTATION.test(file.name)) throw new Error("An annotation needs its genome. Choose that file too.");
-  const write = [...form.querySelectorAll("[name=write]:checked")].map((box) => box.value);
-  await call("POST", "/v1/jobs", {
-    input: await uploadShown(file),
-    genome: genome && (await uploadShown(genome)),
-    model: $("#model").value,
-    options: {
-      strand: $("#strand").value,
-      features: $("#features").checked,
-      write: genome ? [...write, "annotation"] : write,
-    },
-  });
+  const further = furtherFiles();
+  if (!further.genome && ANNOTATION.test(file.name)) throw new Error("An annotation needs its genome. Choose that file too.");
+  const job = { model: $("#model").value, options: chosenOptions(Object.keys(further)) };
+  for (const [role, each] of Object.entries({ input: file, ...further })) job[role] = await uploadShown(each);
+  await call("POST", "/v1/jobs", job);
 }
 
 function uploadShown(file) {

@@ -1,7 +1,7 @@
 """`lncsift predict`: classify files on this machine."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,9 +10,10 @@ import typer
 
 from lncsift.errors import InputError, UsageError
 from lncsift.models.bundle import find_bundle
-from lncsift.options import DEFAULT_MODEL
+from lncsift.options import DEFAULT_MODEL, Options, Role
 from lncsift.results.samples import subfolder
 from lncsift_cli import arguments
+from lncsift_cli.declared import with_declared
 from lncsift_cli.progress import progress_bar
 from lncsift_cli.table_file import check_table_file, open_table_file
 
@@ -20,11 +21,13 @@ if TYPE_CHECKING:
     from lncsift.pipeline.local import LocalRun
 
 
+@with_declared
 def predict(
     inputs: Annotated[
         list[str],
         typer.Argument(metavar="INPUT...", help="FASTA, or GTF, GFF3 or BED12 with --genome. - is stdin."),
     ],
+    *,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="Write the table to this file. A .gz name compresses it."),
@@ -33,13 +36,8 @@ def predict(
         Path | None, typer.Option(help="Write the table, a report and provenance here.")
     ] = None,
     model: arguments.ModelOption = DEFAULT_MODEL,
-    strand: arguments.StrandOption = "unknown",
-    genome: Annotated[
-        Path | None, typer.Option(help="The genome FASTA that an annotation refers to.")
-    ] = None,
-    write: arguments.WriteOption = "",
-    features: arguments.FeaturesOption = False,
-    hybrid: arguments.HybridOption = "L",
+    further: dict[Role, str],
+    options: Options,
     threads: arguments.ThreadsOption = None,
     runtime: arguments.RuntimeOption = None,
     device: arguments.DeviceOption = "cpu",
@@ -49,17 +47,15 @@ def predict(
     ] = False,
 ) -> None:
     """Label each transcript as coding or lncRNA. Prints the table unless told where to write."""
-    options = arguments.build_options(strand, hybrid, features, write)
     if output and outdir:
         raise UsageError("give either -o or --outdir, not both")
     if not outdir and (len(inputs) > 1 or options.write):
         raise UsageError(f"{'--write needs' if options.write else 'several inputs need'} --outdir")
     output = None if str(output) == "-" else output
-    if [*inputs, str(genome)].count("-") > 1:
+    if [*inputs, *further.values()].count("-") > 1:
         raise UsageError("only one input can come from stdin")
-    given = [Path(path) for path in (*inputs, genome) if path]
+    given = [Path(path) for path in (*inputs, *further.values())]
     names = arguments.name_samples(inputs, name)
-    options.check_genome_given(genome is not None)
     bundle = find_bundle(model)
     folders: Sequence[Path | None] = [None]
     if outdir:
@@ -76,11 +72,11 @@ def predict(
     from lncsift.models.model import load_model
     from lncsift.pipeline.local import LocalRun
 
-    run = LocalRun(load_model(bundle, runtime, device), options, genome, threads or default_threads())
+    run = LocalRun(load_model(bundle, runtime, device), options, threads or default_threads())
     failed = False
     for path, sample, folder in zip(inputs, names, folders, strict=True):
         try:
-            _predict_one(run, path, sample, output, folder, force)
+            _predict_one(run, {"input": path, **further}, sample, output, folder, force)
         except InputError as error:  # One bad sample does not stop the others.
             print(f"Error: {error}", file=sys.stderr)
             failed = True
@@ -89,23 +85,26 @@ def predict(
 
 
 def _predict_one(
-    run: "LocalRun", path: str, name: str, output: Path | None, folder: Path | None, force: bool
+    run: "LocalRun",
+    inputs: Mapping[Role, str],
+    name: str,
+    output: Path | None,
+    folder: Path | None,
+    force: bool,
 ) -> None:
-    sizes = {
-        str(file): Path(file).stat().st_size for file in (path, run.genome) if file and Path(file).is_file()
-    }
+    sizes = {file: Path(file).stat().st_size for file in inputs.values() if Path(file).is_file()}
     # A bar would garble a table that goes to the same terminal.
     with progress_bar(shown=bool(output or folder) or not sys.stdout.isatty()) as show:
         run = replace(
-            run, progress=lambda stage, done, total: show(Path(stage).name, done, total or sizes.get(stage))
+            run, progress=lambda what, done, total: show(Path(what).name, done, total or sizes.get(what))
         )
         if folder:
-            tally = run.write_folder(path, folder, name=name, force=force)
+            summary = run.write_folder(inputs, folder, name=name, force=force)
         else:
             with open_table_file(output, force=force) as table:
-                tally = run.write_table(path, table)
-    counts = ", ".join(f"{count:,} {label}" for label, count in tally.labels.items() if count)
+                summary = run.write_table(inputs, table)
+    counts = ", ".join(f"{count:,} {label}" for label, count in summary.labels.items() if count)
     written = f". Written to {folder or output}" if folder or output else ""
-    print(f"{tally.records:,} records: {counts}{written}", file=sys.stderr)
-    for reason, count in tally.invalid_reasons.most_common():
+    print(f"{summary.records:,} records: {counts}{written}", file=sys.stderr)
+    for reason, count in summary.invalid_reasons.most_common():
         print(f"  {count:,} invalid: {reason}", file=sys.stderr)

@@ -1,5 +1,6 @@
 """`lncsift status`: show one job."""
 
+from lncsift.options import FURTHER_INPUTS
 from lncsift_cli import remote
 
 
@@ -11,11 +12,12 @@ def status(job_id: remote.JobArgument, as_json: remote.JsonOption = False) -> No
         print(job.model_dump_json(indent=2))
         return
     times = {state: time.astimezone().isoformat(" ", "seconds") for state, time in job.times if time}
-    lines = {
+    lines: dict[str, str | None] = {
         "job": job.id,
         "state": f"succeeded, {remote.outcome(job)}" if job.state == "succeeded" else remote.outcome(job),
         "input": f"{job.input.url or job.input.name} ({job.input.bytes:,} bytes)",
-        "genome": job.genome and (job.genome.url or job.genome.name),
+        **{f"{role}": given.url or given.name for role in FURTHER_INPUTS if (given := getattr(job, role))},
+        "options": job.options.as_arguments(),
         "model": f"{job.model.name} ({job.model.digest[:12]})",
         "tag": job.tag,
         "chunks": f"{job.counts.chunks_done:,} of {job.counts.chunks:,} done",

@@ -2,23 +2,25 @@
 
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from lncsift.errors import InputError, UsageError
-from lncsift.options import DEFAULT_MODEL
+from lncsift.options import DEFAULT_MODEL, Options, Role
 from lncsift.results.samples import subfolder
 from lncsift_cli import arguments, remote
+from lncsift_cli.declared import with_declared
 from lncsift_cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from lncsift.client import Client, Job
 
 
+@with_declared
 def submit(
     inputs: Annotated[
         list[str],
@@ -26,18 +28,14 @@ def submit(
             metavar="INPUT...", help="Files, s3:// objects, or s3:// prefixes that end in /. - is stdin."
         ),
     ],
+    *,
     wait: Annotated[
         bool, typer.Option("--wait", help="Wait for the jobs, and exit with 1 if one fails.")
     ] = False,
     outdir: Annotated[Path | None, typer.Option(help="Wait, then download the results here.")] = None,
     model: Annotated[str, typer.Option(metavar="NAME", help="One of the service's models.")] = DEFAULT_MODEL,
-    strand: arguments.StrandOption = "unknown",
-    genome: Annotated[
-        str | None, typer.Option(help="The genome FASTA of an annotation: a file or s3://.")
-    ] = None,
-    write: arguments.WriteOption = "",
-    features: arguments.FeaturesOption = False,
-    hybrid: arguments.HybridOption = "L",
+    further: dict[Role, str],
+    options: Options,
     tag: Annotated[
         str | None, typer.Option(help="A label for `jobs` and `fetch`. Several inputs always get one.")
     ] = None,
@@ -45,10 +43,7 @@ def submit(
     force: arguments.ForceOption = False,
 ) -> None:
     """Send transcripts to a service. Prints the id of each job."""
-
-    options = arguments.build_options(strand, hybrid, features, write)
-    options.check_genome_given(genome is not None)
-    files = [Path(given) for given in (*inputs, genome) if given and not _in_s3(given)]
+    files = [Path(given) for given in (*inputs, *further.values()) if not _in_s3(given)]
     for path in files:
         if str(path) != "-" and (path.is_dir() or not path.exists()):
             raise InputError(f"{path}: {'Is a directory' if path.is_dir() else 'No such file or directory'}")
@@ -56,7 +51,7 @@ def submit(
     with remote.open_client(remote.PATIENT_SECONDS) as client:
         if model not in (offered := [each.name for each in client.models()]):
             raise UsageError(f"this service has no model {model!r}. Choose {', '.join(offered)}")
-        sources = [source for given in inputs for source in _expand(client, given, genome)]
+        sources = [source for given in inputs for source in _expand(client, given, further.values())]
         names = [
             "".join(c if c.isprintable() else "_" for c in each)
             for each in arguments.name_samples(sources, name)
@@ -73,9 +68,8 @@ def submit(
             tag = f"batch-{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}"
             remote.say(f"Tag: {tag}")
 
-        create = partial(
-            client.submit, genome=genome and _address(client, genome), model=model, options=options, tag=tag
-        )
+        addresses: dict[str, Any] = {role: _address(client, given) for role, given in further.items()}
+        create = partial(client.submit, model=model, options=options, tag=tag, **addresses)
         waiting = wait or outdir is not None
         started = (
             _start(client, source, partial(create, name=each), waiting)
@@ -94,10 +88,10 @@ def _in_s3(given: str) -> bool:
     return given.startswith("s3://")
 
 
-def _expand(client: "Client", given: str, genome: str | None) -> list[str]:
+def _expand(client: "Client", given: str, further: Collection[str]) -> list[str]:
     if not (_in_s3(given) and given.endswith("/")):
         return [given]
-    if found := [url for url in client.objects(given) if url != genome]:
+    if found := [url for url in client.objects(given) if url not in further]:
         return found
     raise InputError(f"{given}: there is no object under this prefix")
 

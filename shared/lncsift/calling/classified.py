@@ -6,22 +6,43 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift._util.arrays import Bools, Ints
-from lncsift.calling.calls import Calls, Label, classify
-from lncsift.models.model import Model
-from lncsift.options import Options
+from lncsift._util.arrays import Bools, Bytes, Floats, Ints
+from lncsift.calling.labels import Label
+from lncsift.options import Strand
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.chunks import Chunk
-from lncsift.sequences.fasta import Records, parse
+from lncsift.sequences.fasta import Records
 
 if TYPE_CHECKING:
     from lncsift.sequences.annotation.transcripts import Transcript
 
 
 @dataclass(frozen=True)
+class Calls:
+    labels: Bytes
+    p_lncrna: Floats
+    """NaN where invalid."""
+    confident: Bools
+    reverse: Bools
+    """Whether the probability and the ORF describe the reverse strand."""
+    orf_starts: Ints
+    """1-based and inclusive, on the sequence as given. 0 where there is no ORF."""
+    orf_ends: Ints
+    orf_types: Bytes
+    rivals: Bytes
+    unstranded: Bools
+    """The valid records that `--strand` applies to."""
+    labels_if: dict[Strand, Bytes]
+    """What each `--strand` would give, as far as the strands that were read can tell."""
+
+
+@dataclass(frozen=True)
 class Classified:
+    chunk: Chunk
     records: Records
     calls: Calls
+    hexamers: Floats
+    """The model's table, by which the ORFs were chosen."""
     transcripts: "list[Transcript] | None" = None
     """Each record's structure, if the input is an annotation."""
 
@@ -58,14 +79,3 @@ class Classified:
         """Each chosen record's ORF, from its first codon. Empty where there is none."""
         ends = self.calls.orf_ends[rows]
         return self.oriented(rows, ends - self.orf_lengths[rows], ends)
-
-
-def call_chunk(chunk: Chunk, model: Model, options: Options) -> Classified:
-    if not chunk.structures:
-        records = parse(chunk)
-        return Classified(records, classify(records, model, options))
-    from lncsift.sequences.annotation.transcripts import parse_spliced
-
-    records, transcripts = parse_spliced(chunk)
-    stranded = np.array([transcript.strand != b"." for transcript in transcripts])
-    return Classified(records, classify(records, model, options, stranded), transcripts)

@@ -9,6 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from lncsift._util.arrays import Bools, Bytes, Floats
+from lncsift.calling.labels import codes, surely_codes, surely_noncoding
 from lncsift.models.bundle import Calibration
 from lncsift.options import Strand
 
@@ -59,6 +60,7 @@ def settle(scores: Scores, strand: Strand, bounds: Calibration) -> Verdicts:
     given = scores.given
     other = np.where(worth_reversing(given, scores.arbitrary, strand), scores.reverse, np.float32(np.nan))
     given_odds, other_odds = (1 / p.astype(np.float64) - 1 for p in (given, other))  # Of coding.
+    lower = np.fmin(given, other)
     only_reversed, rivals = np.zeros(len(given), np.bool_), np.zeros(len(given), np.uint8)
     if strand == "both":
         reverse = other < given
@@ -68,12 +70,12 @@ def settle(scores: Scores, strand: Strand, bounds: Calibration) -> Verdicts:
         p_lncrna = np.where(np.isnan(other), given, either)
     else:
         much_better = other_odds > FAVOUR_AS_GIVEN * given_odds
-        only_reversed = (other <= bounds.confident_coding) & ((given >= 0.5) | much_better)
-        reverse = only_reversed | ((given < 0.5) & np.where(scores.arbitrary, other < given, much_better))
+        only_reversed = surely_codes(other, bounds) & (~codes(given) | much_better)
+        reverse = only_reversed | (codes(given) & np.where(scores.arbitrary, other < given, much_better))
         p_lncrna = np.where(reverse, other, given)
-        rivals[(given >= bounds.confident_lncrna) & (other < bounds.confident_lncrna)] = Rival.UNCLEAR
-        rivals[(given >= 0.5) & (other < 0.5)] = Rival.CODES_WEAKLY
-        rivals[(given < 0.5) & (other < given)] = Rival.CODES_AS_WELL
+        rivals[surely_noncoding(given, bounds) & ~surely_noncoding(lower, bounds)] = Rival.UNCLEAR
+        rivals[~codes(given) & codes(other)] = Rival.CODES_WEAKLY
+        rivals[codes(given) & (other < given)] = Rival.CODES_AS_WELL
         rivals[reverse] = Rival.NOTHING
-    confident = (p_lncrna <= bounds.confident_coding) | (np.fmin(given, other) >= bounds.confident_lncrna)
+    confident = surely_codes(p_lncrna, bounds) | surely_noncoding(lower, bounds)
     return Verdicts(p_lncrna, confident, reverse, only_reversed, rivals)

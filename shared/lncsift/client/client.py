@@ -5,18 +5,17 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 from urllib.parse import quote
 
 from lncsift.client import transfers
 from lncsift.client.connection import Connection
-from lncsift.client.transfers import Progress
+from lncsift.client.transfers import OnBytes
 from lncsift.errors import UsageError
 from lncsift.options import DEFAULT_MODEL, Options
 from lncsift.protocol import Job, JobPage, JobState, ModelInfo, ModelList, ObjectPage, Results
-
-if TYPE_CHECKING:
-    from lncsift.pipeline.predict import Prediction
+from lncsift.results.columns import Prediction, read_predictions
+from lncsift.results.names import TABLE
 
 _POLL_SECONDS = (0.05, 1.0)
 
@@ -46,7 +45,7 @@ class Client:
     def models(self) -> list[ModelInfo]:
         return self._connection.document(ModelList, "GET", "/v1/models").models
 
-    def upload(self, path: str | Path, progress: Progress = lambda done, total: None) -> UploadId:
+    def upload(self, path: str | Path, progress: OnBytes = lambda done, total: None) -> UploadId:
         return UploadId(transfers.upload(self._connection, Path(path), progress))
 
     def objects(self, prefix: str) -> Iterator[str]:
@@ -71,14 +70,15 @@ class Client:
         idempotency_key: str | None = None,
     ) -> Job:
         """Queue a job. `source` and `genome` are each a file, an `s3://` address or an `UploadId`."""
-        request = {
-            "input": self._address(source),
-            "genome": self._address(genome) if genome else None,
+        inputs = {"input": source, "genome": genome}
+        fields = {
+            **{role: self._address(given) for role, given in inputs.items() if given},
             "model": model,
-            "options": (options or Options()).to_json(),
+            "options": (options or Options()).changed(),
             "name": name,
             "tag": tag,
         }
+        request = {name: value for name, value in fields.items() if value not in (None, {})}
         # With a key, repeating the request after a lost answer cannot make a second job.
         headers = {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}
         return self._connection.document(Job, "POST", "/v1/jobs", json=request, headers=headers)
@@ -139,21 +139,20 @@ class Client:
         *,
         force: bool = False,
         keep: Sequence[Path] = (),
-        progress: Progress = lambda done, total: None,
+        progress: OnBytes = lambda done, total: None,
     ) -> list[Path]:
         """Fetch and verify every result. `force` replaces another run's files, but never one in `keep`."""
         return transfers.download(self._connection, self.job(job_id), Path(folder), keep, force, progress)
 
-    def predictions(self, job_id: str) -> Iterator["Prediction"]:
+    def predictions(self, job_id: str) -> Iterator[Prediction]:
         """The rows of the job's table, which is verified before the first of them is given."""
-        from lncsift.results.table import TABLE
-
         job = self.job(job_id)
         table = {file.name: file for file in transfers.list_results(self._connection, job).files}[TABLE]
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, TABLE)
             transfers.download_file(self._connection, job, table, path, lambda size: None)
-            yield from _read_table(path)
+            with path.open(encoding="utf-8", errors="surrogateescape", newline="\n") as lines:
+                yield from read_predictions(lines)
 
     def _address(self, source: str | Path) -> str:
         return (
@@ -175,31 +174,3 @@ def _path(job_id: str) -> str:
     if not job_id.isalnum():
         raise UsageError(f"{job_id!r} is not a job's id")
     return f"/v1/jobs/{quote(job_id)}"
-
-
-def _read_table(path: Path) -> Iterator["Prediction"]:
-    from lncsift.pipeline.predict import Prediction
-    from lncsift.results.table import QUOTED_NOTES
-
-    with path.open(encoding="utf-8", errors="surrogateescape", newline="\n") as lines:
-        columns = next(lines).removesuffix("\n").split("\t")
-        for line in lines:
-            row = dict(zip(columns, line.removesuffix("\n").split("\t"), strict=True))
-            notes = row["note"].split("; ")
-            for name, note in QUOTED_NOTES.items():
-                if note in notes:
-                    notes.remove(note)
-                    row[name] = row[name][1:]
-            yield Prediction(
-                id=row["id"],
-                length=int(row["length"]),
-                label=row["label"],
-                p_lncrna=float(row["p_lncrna"]) if row["p_lncrna"] else None,
-                confident=row["confident"] == "true",
-                strand=row["strand"],
-                orf_start=int(row["orf_start"]) if row["orf_start"] else None,
-                orf_end=int(row["orf_end"]) if row["orf_end"] else None,
-                orf_type=row["orf_type"] or None,
-                note="; ".join(notes),
-                gene_id=row.get("gene_id"),
-            )

@@ -18,14 +18,14 @@ from lncsift.errors import InputError
 from lncsift.protocol import Job, ResultFile, Results, Upload, UploadPart
 from lncsift.results.publishing import result_folder
 
-Progress = Callable[[int, int], None]
+OnBytes = Callable[[int, int], None]
 """Takes the bytes done, and the bytes in all."""
 
 _THREADS = 4
 _BLOCK = 1 << 20
 
 
-def upload(connection: Connection, path: Path, progress: Progress) -> str:
+def upload(connection: Connection, path: Path, progress: OnBytes) -> str:
     with _seekable(path) as stream:
         before = os.fstat(stream.fileno())
         name = "".join(c if c.isprintable() else "_" for c in ("stdin" if str(path) == "-" else path.name))
@@ -66,7 +66,7 @@ def upload(connection: Connection, path: Path, progress: Progress) -> str:
 
 
 def download(
-    connection: Connection, job: Job, folder: Path, inputs: Sequence[Path], force: bool, progress: Progress
+    connection: Connection, job: Job, folder: Path, inputs: Sequence[Path], force: bool, progress: OnBytes
 ) -> list[Path]:
     """Files gather in a hidden folder, where a later call finds them, and move out once all are verified."""
     files = {file.name: file for file in list_results(connection, job).files}

@@ -19,6 +19,7 @@ from lncsift.jobs.inputs import pin_input, require_allowed
 from lncsift.jobs.queries import owned_job
 from lncsift.jobs.scheduling import enqueue, head_of_line
 from lncsift.jobs.tables import COUNTER_SHARDS, CounterRow, JobRow, KeyRow, TaskRow, TaskState, UploadRow
+from lncsift.options import ROLES
 from lncsift.protocol import ACTIVE, JobRequest, JobState
 from lncsift.service.connections import Service
 from lncsift.service.registry import pin_model
@@ -36,7 +37,7 @@ def submit(service: Service, key: KeyRow, request: JobRequest, idempotency_key: 
     with service.database.session() as session:
         if earlier := _earlier_job(session, key, idempotency_key, request_sha256):
             return earlier
-    request.options.check_genome_given(request.genome is not None)
+    request.options.check_inputs([role for role in ROLES if getattr(request, role)])
     model = pin_model(service, request.model)
     source = pin_input(service, key, request.input)
     genome = pin_input(service, key, request.genome) if request.genome else None
@@ -55,7 +56,7 @@ def submit(service: Service, key: KeyRow, request: JobRequest, idempotency_key: 
         genome_upload=genome.upload if genome else None,
         model_name=model.name,
         model_digest=model.digest,
-        options=request.options.to_json(),
+        options=request.options.changed(),
         chunk_bytes=service.settings.chunk_bytes or chunk_bytes,
         created_at=time.time(),
     )

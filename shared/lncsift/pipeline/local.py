@@ -1,89 +1,89 @@
-"""Run one input on this machine, into a table or a result folder."""
+"""Run one sample on this machine: into a table, a result folder or Python objects."""
 
 import socket
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from lncsift._util.parallel import default_threads, ordered_map
-from lncsift.calling.classified import call_chunk
+from lncsift._util.progress import Progress, no_progress
+from lncsift.calling.classified import Classified
 from lncsift.models.model import Model
-from lncsift.options import Options
+from lncsift.options import Options, Role
+from lncsift.pipeline.chunks import classify_chunk
+from lncsift.results.columns import Prediction
 from lncsift.results.summary import Summary
-from lncsift.results.table import header_line, table_columns, table_rows
-from lncsift.sequences.chunks import CHUNK_BYTES, Chunk, Progress
+from lncsift.results.table import header_line, predictions, tsv_rows
+from lncsift.results.values import table_values
+from lncsift.sequences.chunks import CHUNK_BYTES, Chunk
 from lncsift.sequences.inputs import read_chunks
 from lncsift.sequences.source import Source, open_source
 
-_Result = TypeVar("_Result")
+_Rendered = TypeVar("_Rendered")
+
+Inputs = Mapping[Role, str | Path]
 
 
 @dataclass(frozen=True)
 class LocalRun:
     model: Model
     options: Options = field(default_factory=Options)
-    genome: Path | None = None
     threads: int = field(default_factory=default_threads)
     chunk_bytes: int = CHUNK_BYTES
-    progress: Progress = lambda stage, done, total: None
+    progress: Progress = no_progress
 
-    def write_table(self, path: str | Path, table: BinaryIO) -> Summary:
-        def tabulate(chunk: Chunk) -> tuple[bytes, bytes, Summary]:
-            classified = call_chunk(chunk, self.model, self.options)
-            columns = table_columns(classified, self.model, self.options)
-            return (
-                header_line(columns),
-                table_rows(classified, columns),
-                Summary.of(classified.records, classified.calls),
-            )
+    def predictions(self, inputs: Inputs) -> Iterator[Prediction]:
+        with _opened(inputs, hashed=False) as sources:
+            for values, _ in self._chunks(sources, Summary(), lambda each: table_values(each, self.options)):
+                yield from predictions(values)
 
-        tally = Summary()
-        with open_source(path) as source, self._open_genome(hashed=False) as genome:
-            for index, (header, rows, counts) in enumerate(self._map(tabulate, source, genome)):
+    def write_table(self, inputs: Inputs, table: BinaryIO) -> Summary:
+        def tabulate(classified: Classified) -> tuple[bytes, bytes]:
+            values = table_values(classified, self.options)
+            return header_line(values), tsv_rows(values)
+
+        summary = Summary()
+        with _opened(inputs, hashed=False) as sources:
+            for index, ((header, rows), _) in enumerate(self._chunks(sources, summary, tabulate)):
                 table.write(rows if index else header + rows)
-                tally.add(counts)
-        tally.require_valid_record(source.name)
-        return tally
+        return summary
 
     def write_folder(
-        self, path: str | Path, folder: Path, *, name: str | None = None, force: bool = False
+        self, inputs: Inputs, folder: Path, *, name: str | None = None, force: bool = False
     ) -> Summary:
-        """Write the results into `folder`. Until all are complete, what it held before stays untouched."""
+        """Until all the results are complete, what `folder` held before stays untouched."""
         # A table alone needs none of these, and should start quickly.
-        from lncsift.pipeline.outputs import Part, process_chunk
+        from lncsift.results.chunk_output import ChunkOutput
         from lncsift.results.folder import ResultWriter
         from lncsift.results.names import output_names
         from lncsift.results.provenance import ChunkRun, FileDigest, Run, software_versions
         from lncsift.results.publishing import result_folder
 
-        def timed(chunk: Chunk) -> tuple[Part, float]:
-            start = time.perf_counter()
-            return process_chunk(chunk, self.model, self.options), round(time.perf_counter() - start, 3)
-
-        def digest(source: Source) -> FileDigest:
-            return FileDigest(Path(source.name).name, source.size, source.sha256)
-
         started, runtime, host = datetime.now(UTC), self.model.runtime, socket.gethostname()
-        inputs = [Path(path), *([self.genome] if self.genome else [])]
+        destination = result_folder(
+            folder, output_names(self.options), [*map(Path, inputs.values())], force=force
+        )
         with (
-            open_source(path, hashed=True) as source,
-            self._open_genome(hashed=True) as genome,
-            result_folder(folder, output_names(self.options), inputs, force=force).staging() as scratch,
-            ResultWriter(scratch, self.options) as writer,
+            _opened(inputs, hashed=True) as sources,
+            destination.staging() as staging,
+            ResultWriter(staging, self.options) as writer,
         ):
-            chunks = []
-            for index, (part, seconds) in enumerate(self._map(timed, source, genome)):
-                writer.add(part)
-                chunks.append(
-                    ChunkRun(index, part.tally.records, host, 1, runtime.name, runtime.device, seconds)
-                )
+            chunks: list[ChunkRun] = []
+            for output, seconds in self._chunks(
+                sources, Summary(), lambda each: ChunkOutput.of(each, self.options)
+            ):
+                writer.add(output)
+                records = output.summary.records
+                chunks.append(ChunkRun(len(chunks), records, host, 1, runtime.name, runtime.device, seconds))
             run = Run(
-                input=digest(source),
-                genome=digest(genome) if genome else None,
+                inputs={
+                    role: FileDigest(Path(each.name).name, each.size, each.sha256)
+                    for role, each in sources.items()
+                },
                 model_name=self.model.bundle.name,
                 model_digest=self.model.bundle.digest,
                 options=self.options,
@@ -94,13 +94,26 @@ class LocalRun:
                 name=name,
             )
             writer.finish(run)
-        return writer.tally
+        return writer.summary
 
-    def _open_genome(self, *, hashed: bool) -> AbstractContextManager[Source | None]:
-        return open_source(self.genome, hashed=hashed) if self.genome else nullcontext()
+    def _chunks(
+        self, sources: Mapping[Role, Source], summary: Summary, render: Callable[[Classified], _Rendered]
+    ) -> Iterator[tuple[_Rendered, float]]:
+        """Each chunk, classified and rendered on some thread, in order and with the seconds that it took."""
 
-    def _map(
-        self, function: Callable[[Chunk], _Result], source: Source, genome: Source | None
-    ) -> Iterator[_Result]:
-        chunks = read_chunks(source, self.options, genome, self.chunk_bytes, self.progress)
-        return ordered_map(function, chunks, self.threads)
+        def process(chunk: Chunk) -> tuple[_Rendered, Summary, float]:
+            start = time.perf_counter()
+            classified = classify_chunk(chunk, self.model, self.options)
+            return render(classified), Summary.of(classified), round(time.perf_counter() - start, 3)
+
+        chunks = read_chunks(sources, self.options, self.chunk_bytes, self.progress)
+        for rendered, counts, seconds in ordered_map(process, chunks, self.threads):
+            summary.add(counts)
+            yield rendered, seconds
+        summary.require_valid_record(sources["input"].name)
+
+
+@contextmanager
+def _opened(inputs: Inputs, *, hashed: bool) -> Iterator[dict[Role, Source]]:
+    with ExitStack() as stack:
+        yield {role: stack.enter_context(open_source(path, hashed=hashed)) for role, path in inputs.items()}

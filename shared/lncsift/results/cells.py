@@ -26,12 +26,22 @@ class Cells:
     quoted: Bools | None = None
     """Cells that get a leading `'`."""
 
+    @classmethod
+    def of(cls, texts: Sequence[bytes]) -> "Cells":
+        offsets = offsets_of(np.array([len(text) for text in texts], np.int64))
+        return cls(np.frombuffer(b"".join(texts), np.uint8), offsets[:-1], offsets[1:])
 
-def choices(names: Sequence[str] | Sequence[bytes], picks: NDArray[Any]) -> Cells:
-    encoded = [name.encode() if isinstance(name, str) else name for name in names]
-    offsets = offsets_of(np.array([len(name) for name in encoded], np.int64))
-    rows = picks.astype(np.int64)
-    return Cells(np.frombuffer(b"".join(encoded), np.uint8), offsets[rows], offsets[rows + 1])
+
+@dataclass(frozen=True)
+class Choices:
+    """A column of few different texts. Cell `i` is `texts[picks[i]]`."""
+
+    texts: Sequence[str]
+    picks: NDArray[Any]
+
+    def cells(self) -> Cells:
+        texts, rows = Cells.of([text.encode() for text in self.texts]), self.picks.astype(np.int64)
+        return Cells(texts.pool, texts.starts[rows], texts.ends[rows])
 
 
 def users_text(cells: Cells) -> Cells:

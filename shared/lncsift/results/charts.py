@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lncsift.calling.calls import LABELS
+from lncsift.calling.labels import CUT, LABELS
 from lncsift.results.overview import BINS, LENGTH_RANGE, Overview, length_share
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
@@ -37,7 +37,7 @@ def charts(overview: Overview) -> list[Chart]:
     axes = (
         (
             "Probability of lncRNA",
-            "Calls under 0.5 are coding. Those near it could go either way.",
+            f"Calls under {CUT} are coding. Those near it could go either way.",
             probabilities,
             {f"{share:g}": share for share in quarters},
         ),

@@ -6,9 +6,9 @@ from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote
 
-from lncsift.results.provenance import PROVENANCE
+from lncsift.options import ROLES
+from lncsift.results.names import CRATE, PROVENANCE
 
-CRATE = "ro-crate-metadata.json"
 PROFILE = "https://w3id.org/ro/wfrun/process/0.5"
 
 _MEDIA_TYPES = {
@@ -22,7 +22,7 @@ _MEDIA_TYPES = {
 def crate_document(provenance: Mapping[str, Any]) -> dict[str, Any]:
     """Restate a provenance document. `provenance.json` has no digest here, because it holds the crate's."""
     model, finished = provenance["model"], provenance["times"]["finished"]
-    inputs = [_file(f"#{role}", provenance[role]) for role in ("input", "genome") if provenance[role]]
+    inputs = [_file(f"#{role}", provenance[role]) for role in ROLES if provenance[role]]
     inputs.append(
         {"@id": "#model", "@type": "CreativeWork", "name": model["name"], "sha256": model["digest"]}
     )

@@ -1,4 +1,4 @@
-"""Join parts into the files of a result folder. `predict --outdir` and the service both write here."""
+"""Join the chunks' outputs into the files of a result folder, for `predict` and the service alike."""
 
 import hashlib
 import json
@@ -9,18 +9,28 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from lncsift.options import Options
-from lncsift.pipeline.outputs import Part
-from lncsift.results.crate import CRATE, crate_document
+from lncsift.results.chunk_output import ChunkOutput
+from lncsift.results.crate import crate_document
 from lncsift.results.genes import write_genes
 from lncsift.results.multiqc import multiqc_document
-from lncsift.results.names import GENES, MULTIQC, PARQUET, REPORT, output_names
+from lncsift.results.names import (
+    CRATE,
+    GENES,
+    MULTIQC,
+    PARQUET,
+    PROVENANCE,
+    REPORT,
+    SUMMARY,
+    TABLE,
+    output_names,
+)
 from lncsift.results.overview import Overview
-from lncsift.results.provenance import PROVENANCE, FileDigest, Run, provenance_document
+from lncsift.results.provenance import FileDigest, Run, provenance_document
 from lncsift.results.report import render_report
-from lncsift.results.summary import SUMMARY, Summary
-from lncsift.results.table import TABLE, header_line
+from lncsift.results.summary import Summary
+from lncsift.results.table import header_line
 
-# The pieces of these files are only their raw material, which `finish` converts.
+# What chunks give for these files is only raw material, which `finish` converts.
 _SPOOLED = (GENES, PARQUET)
 
 
@@ -30,7 +40,7 @@ class ResultWriter:
     def __init__(self, folder: Path, options: Options) -> None:
         self.folder = folder
         self.options = options
-        self.tally = Summary()
+        self.summary = Summary()
         self._overview = Overview()
         self._columns: list[str] = []
         self._streams: dict[str, IO[bytes]] = {}
@@ -42,19 +52,19 @@ class ResultWriter:
     def __exit__(self, *_: object) -> None:
         self._open.close()
 
-    def add(self, part: Part) -> None:
-        """Take the next part, in input order."""
+    def add(self, output: ChunkOutput) -> None:
+        """Take the next chunk's, in input order."""
         if not self._columns:
-            self._columns = part.columns
-            self._stream(TABLE).write(header_line(part.columns))
-        for name, piece in part.pieces.items():
-            self._stream(name).write(piece)
-        self.tally.add(part.tally)
-        self._overview.add(part.overview)
+            self._columns = output.columns
+            self._stream(TABLE).write(header_line(output.columns))
+        for name, text in output.texts.items():
+            self._stream(name).write(text)
+        self.summary.add(output.summary)
+        self._overview.add(output.overview)
 
     def finish(self, run: Run) -> list[FileDigest]:
         """Write the files that need the whole run, and list every file, with provenance last."""
-        self.tally.require_valid_record(run.input.name)
+        self.summary.require_valid_record(run.inputs["input"].name)
         if GENES in self._streams:
             write_genes(self._rewound(GENES), self.folder / GENES)
         if PARQUET in self._streams:
@@ -63,9 +73,11 @@ class ResultWriter:
             write_parquet(self._rewound(PARQUET), self._columns, self.folder / PARQUET)
         self._open.close()
         finished = datetime.now(UTC)
-        self._write_json(SUMMARY, self.tally.to_json())
-        self._write_json(MULTIQC, multiqc_document(run.sample, self.tally))
-        report = render_report(self.tally, self._overview, provenance_document(run, [], finished))
+        self._write_json(SUMMARY, self.summary.to_json())
+        self._write_json(MULTIQC, multiqc_document(run.sample, self.summary))
+        report = render_report(
+            self.summary, self._overview, run.options, provenance_document(run, [], finished)
+        )
         (self.folder / REPORT).write_bytes(report.encode(errors="replace"))
         names = [name for name in output_names(self.options) if name not in (CRATE, PROVENANCE)]
         outputs = [digest_of(self.folder / name) for name in names]

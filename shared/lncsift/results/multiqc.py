@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from lncsift.calling.calls import LABELS
+from lncsift.calling.labels import LABELS
 from lncsift.results.charts import COLOURS
 from lncsift.results.summary import Summary
 
 
-def multiqc_document(name: str, tally: Summary) -> dict[str, Any]:
+def multiqc_document(name: str, summary: Summary) -> dict[str, Any]:
     # MultiQC may put a sample's name into its page as HTML.
     sample = re.sub(r"[^\w.+-]", "_", name)
     return {
@@ -18,5 +18,5 @@ def multiqc_document(name: str, tally: Summary) -> dict[str, Any]:
         "plot_type": "bargraph",
         "pconfig": {"id": "lncsift_labels", "title": "lncsift: transcripts by label", "ylab": "Transcripts"},
         "categories": {label: {"name": label, "color": COLOURS[label]} for label in LABELS},
-        "data": {sample: {label: tally.labels[label] for label in LABELS}},
+        "data": {sample: {label: summary.labels[label] for label in LABELS}},
     }

@@ -1,19 +1,19 @@
 """The files of a result folder. The options alone decide which there are, so a pipeline can declare them."""
 
-from lncsift.calling.calls import LABELS
+from lncsift.calling.labels import LABELS
 from lncsift.options import Options, SideFile
-from lncsift.results.crate import CRATE
-from lncsift.results.provenance import PROVENANCE
-from lncsift.results.summary import SUMMARY
-from lncsift.results.table import TABLE
 
+TABLE = "predictions.tsv"
 FASTA_FILES = tuple(f"{label.lower()}.fa" for label in LABELS)
 GTF_FILES = tuple(f"{label.lower()}.gtf" for label in LABELS)
 PEPTIDES = "peptides.faa"
 GENES = "genes.tsv"
 PARQUET = "predictions.parquet"
-REPORT = "report.html"
+SUMMARY = "summary.json"
 MULTIQC = "lncsift_mqc.json"
+REPORT = "report.html"
+CRATE = "ro-crate-metadata.json"
+PROVENANCE = "provenance.json"
 
 _SIDE_FILES: dict[SideFile, tuple[str, ...]] = {
     "fasta": FASTA_FILES,

@@ -1,12 +1,12 @@
 """The words that say why a record is invalid or unusual."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from lncsift._util.arrays import Bools, Ints
+from lncsift._util.arrays import Bools
 from lncsift.calling.classified import Classified
 from lncsift.calling.strands import Rival
+from lncsift.results.cells import Choices
+from lncsift.results.columns import NOTE_SEPARATOR
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES
 from lncsift.sequences.fasta import Defect
 
@@ -30,33 +30,26 @@ _RIVALS = {
 }
 
 
-@dataclass(frozen=True)
-class Notes:
-    """Record `i` has the note `texts[picks[i]]`."""
-
-    texts: list[str]
-    picks: Ints
-
-    def adding(self, text: str, where: Bools) -> "Notes":
-        if not where.any():
-            return self
-        extended = [f"{note}; {text}" if note else text for note in self.texts]
-        return Notes(self.texts + extended, self.picks + len(self.texts) * where)
+def with_note(notes: Choices, text: str, where: Bools) -> Choices:
+    if not where.any():
+        return notes
+    extended = [f"{note}{NOTE_SEPARATOR}{text}" if note else text for note in notes.texts]
+    return Choices([*notes.texts, *extended], notes.picks + len(notes.texts) * where)
 
 
-def notes_of(classified: Classified) -> Notes:
+def notes_of(classified: Classified) -> Choices:
     layout, defects = classified.records.layout, classified.records.defects.astype(np.int64)
     strays = np.where(defects == Defect.STRAY_CHARACTER, layout["stray"], 0)
     kinds, picks = np.unique(256 * defects + strays, return_inverse=True)
-    notes = Notes([_reason(Defect(kind // 256), kind % 256) for kind in kinds.tolist()], picks)
-    notes = notes.adding("alignment gaps removed", (layout["gaps"] > 0) & (defects == Defect.NONE))
+    notes = Choices([_reason(Defect(kind // 256), kind % 256) for kind in kinds.tolist()], picks)
+    notes = with_note(notes, "alignment gaps removed", (layout["gaps"] > 0) & (defects == Defect.NONE))
     if classified.transcripts:
         remarks = np.array([transcript.note for transcript in classified.transcripts])
         for remark in sorted(set(remarks.tolist()) - {""}):
-            notes = notes.adding(remark, remarks == remark)
+            notes = with_note(notes, remark, remarks == remark)
     for rival, text in _RIVALS.items():
-        notes = notes.adding(text, classified.calls.rivals == rival)
-    return notes.adding("header has no id", layout["id_start"] == layout["id_end"])
+        notes = with_note(notes, text, classified.calls.rivals == rival)
+    return with_note(notes, "header has no id", layout["id_start"] == layout["id_end"])
 
 
 def _reason(defect: Defect, stray: int) -> str:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from lncsift._util.arrays import Ints
-from lncsift.calling.calls import LABELS, Label
 from lncsift.calling.classified import Classified
+from lncsift.calling.labels import CUT, LABELS, Label
 from lncsift.results.notes import REASONS
 from lncsift.sequences.fasta import Defect
 
@@ -34,7 +34,7 @@ class Overview:
     histograms: Ints = field(default_factory=lambda: np.zeros((len(MEASURES), Label.INVALID, BINS), np.int64))
     """Counts of valid records by measure, label and bin."""
     least_certain: list[Doubt] = field(default_factory=list)
-    """Of the calls that are not confident, those nearest to 0.5."""
+    """Of the calls that are not confident, those nearest to the cut."""
     invalid_examples: dict[str, list[str]] = field(default_factory=dict)
     """The first ids, by reason."""
     unstranded: int = 0
@@ -54,7 +54,7 @@ class Overview:
         counts = [np.bincount(first_bins + _bins(share), minlength=size) for share in shares]
 
         unsure, orf_lengths = np.flatnonzero(valid & ~calls.confident), classified.orf_lengths
-        nearest = np.argsort(np.abs(calls.p_lncrna[unsure].astype(np.float64) - 0.5), kind="stable")
+        nearest = np.argsort(np.abs(calls.p_lncrna[unsure].astype(np.float64) - CUT), kind="stable")
         doubts = [
             Doubt(
                 _id(classified, row),
@@ -83,7 +83,7 @@ class Overview:
         self.histograms += later.histograms
         self.unstranded += later.unstranded
         self.relabelled += later.relabelled
-        doubts = sorted(self.least_certain + later.least_certain, key=lambda doubt: abs(doubt.p_lncrna - 0.5))
+        doubts = sorted(self.least_certain + later.least_certain, key=lambda doubt: abs(doubt.p_lncrna - CUT))
         self.least_certain = doubts[:LEAST_CERTAIN]
         for reason, ids in later.invalid_examples.items():
             self.invalid_examples[reason] = (self.invalid_examples.get(reason, []) + ids)[:INVALID_EXAMPLES]

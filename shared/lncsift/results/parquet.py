@@ -7,19 +7,16 @@ from typing import IO
 import pyarrow as pa
 from pyarrow import csv, parquet
 
+from lncsift.results.columns import COLUMNS
+
 ROW_GROUP_BYTES = 8 << 20
 
-_TYPES = {
-    **dict.fromkeys(("id", "label", "strand", "orf_type", "note", "gene_id"), pa.string()),
-    **dict.fromkeys(("length", "orf_start", "orf_end", "orf_length"), pa.int64()),
-    **dict.fromkeys(("p_lncrna", "orf_coverage", "fickett", "hexamer", "gc"), pa.float64()),
-    "confident": pa.bool_(),
-}
+_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
 def write_parquet(rows: IO[bytes], columns: Sequence[str], path: Path) -> None:
     """Convert tab-separated `rows`. The file does not depend on how the input was cut into chunks."""
-    schema = pa.schema([(name, _TYPES[name]) for name in columns])
+    schema = pa.schema([(name, _TYPES[COLUMNS[name].type]) for name in columns])
     parsing = csv.ParseOptions(delimiter="\t", quote_char=False)
     converting = csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True)
     with parquet.ParquetWriter(path, schema, compression="zstd") as writer:

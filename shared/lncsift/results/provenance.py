@@ -1,7 +1,7 @@
 """`provenance.json`: what was read, by which model and software, where and when, and what came of it."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -9,10 +9,9 @@ from importlib import metadata
 from typing import Any
 
 from lncsift import __version__
-from lncsift.options import Device, Options, RuntimeName
+from lncsift.options import ROLES, Device, Options, Role, RuntimeName
 from lncsift.results.samples import stem
 
-PROVENANCE = "provenance.json"
 FORMAT_VERSION = 1
 
 _PACKAGES = {"onnx": ("onnxruntime",), "tensorflow": ("keras", "tensorflow", "tensorflow-cpu")}
@@ -40,7 +39,7 @@ class ChunkRun:
 class Run:
     """All that provenance says, but for the outputs."""
 
-    input: FileDigest
+    inputs: Mapping[Role, FileDigest]
     model_name: str
     model_digest: str
     options: Options
@@ -49,7 +48,6 @@ class Run:
     """The distinct `software_versions` of the processes that classified."""
     submitted: datetime
     started: datetime
-    genome: FileDigest | None = None
     job_id: str | None = None
     name: str | None = None
     """What tells this sample from the others."""
@@ -57,7 +55,8 @@ class Run:
     @property
     def sample(self) -> str:
         """The input's file name, unless the sample's name says more than that."""
-        return self.name if self.name and self.name != stem(self.input.name) else self.input.name
+        file_name = self.inputs["input"].name
+        return self.name if self.name and self.name != stem(file_name) else file_name
 
 
 def software_versions(runtime: RuntimeName) -> dict[str, str]:
@@ -75,8 +74,7 @@ def provenance_document(run: Run, outputs: Sequence[FileDigest], finished: datet
         "format_version": FORMAT_VERSION,
         "job_id": run.job_id,
         "sample": run.sample,
-        "input": asdict(run.input),
-        "genome": asdict(run.genome) if run.genome else None,
+        **{role: asdict(run.inputs[role]) if role in run.inputs else None for role in ROLES},
         "model": {"name": run.model_name, "digest": run.model_digest},
         "options": run.options.to_json(),
         "software": {

@@ -5,18 +5,22 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from lncsift.calling.calls import LABELS, MIN_LNCRNA_LENGTH
+from lncsift.calling.labels import CUT, LABELS, MIN_LNCRNA_LENGTH
+from lncsift.options import ROLES, Options
 from lncsift.results.charts import COLOURS, charts
 from lncsift.results.overview import Overview
 from lncsift.results.summary import Summary
 
 
-def render_report(tally: Summary, overview: Overview, provenance: dict[str, Any]) -> str:
+def render_report(summary: Summary, overview: Overview, options: Options, provenance: dict[str, Any]) -> str:
     return _template().render(
         provenance,
-        tally=tally,
+        summary=summary,
         overview=overview,
         charts=charts(overview),
+        arguments=options.as_arguments(),
+        inputs={role: provenance[role] for role in ROLES if provenance[role]},
+        cut=CUT,
         labels=LABELS,
         colours=COLOURS,
         min_length=MIN_LNCRNA_LENGTH,

@@ -7,8 +7,8 @@ import codecs
 
 import numpy as np
 
-from lncsift.calling.calls import Label
 from lncsift.calling.classified import Classified
+from lncsift.calling.labels import Label
 from lncsift.features.codons import AMINO_ACIDS
 from lncsift.results.names import FASTA_FILES
 from lncsift.sequences.batch import N
@@ -23,21 +23,21 @@ _FOURFOLD = (_RESIDUES[:, :, :N] == _RESIDUES[:, :, :1]).all(axis=2)
 _RESIDUES[_FOURFOLD, N] = _RESIDUES[_FOURFOLD, 0]
 
 
-def fasta_pieces(chunk: Chunk, classified: Classified) -> dict[str, bytes]:
+def fasta_texts(chunk: Chunk, classified: Classified) -> dict[str, bytes]:
     if chunk.overflow or chunk.overlong_length:
         return {FASTA_FILES[Label.INVALID]: chunk.text if chunk.overflow else b""}
-    pieces = [bytearray() for _ in FASTA_FILES]
+    texts = [bytearray() for _ in FASTA_FILES]
     places = classified.records.layout[["header_start", "header_end", "end"]].tolist()
     for label, (start, header_end, end) in zip(classified.calls.labels.tolist(), places, strict=True):
         body = chunk.text[header_end:end]
         if b";" in body or b"#" in body:
             body = COMMENT_LINE.sub(b"", body)
         letters = body.translate(None, SPACES).replace(codecs.BOM_UTF8, b"").replace(_NO_BREAK_SPACE, b"")
-        pieces[label] += b">%b\n%b\n" % (chunk.text[start:header_end], letters)
-    return dict(zip(FASTA_FILES, map(bytes, pieces), strict=True))
+        texts[label] += b">%b\n%b\n" % (chunk.text[start:header_end], letters)
+    return dict(zip(FASTA_FILES, map(bytes, texts), strict=True))
 
 
-def peptides_piece(classified: Classified) -> bytes:
+def peptides_text(classified: Classified) -> bytes:
     rows = np.flatnonzero(classified.translated)
     orfs = classified.orfs(rows)
     residues = _RESIDUES[tuple(orfs.codes.reshape(-1, 3).T)].tobytes()

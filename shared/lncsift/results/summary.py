@@ -6,12 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from lncsift.calling.calls import LABELS, Calls, Label
+from lncsift.calling.classified import Classified
+from lncsift.calling.labels import LABELS, Label
 from lncsift.errors import InputError
 from lncsift.results.notes import REASONS
-from lncsift.sequences.fasta import Records
-
-SUMMARY = "summary.json"
 
 
 @dataclass
@@ -22,7 +20,8 @@ class Summary:
     invalid_reasons: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, records: Records, calls: Calls) -> Self:
+    def of(cls, classified: Classified) -> Self:
+        records, calls = classified.records, classified.calls
         defects = np.bincount(records.defects, minlength=max(REASONS) + 1)
         return cls(
             int(records.lengths.sum()),

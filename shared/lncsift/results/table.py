@@ -1,70 +1,58 @@
-"""`predictions.tsv`: one header line, then one row per input record, in input order.
+"""A chunk's values as rows of the table: tab-separated, or as Python objects."""
 
-Optional columns come last, so that a script that counts columns works on every table.
-"""
-
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 
-from lncsift.calling.calls import LABELS
-from lncsift.calling.classified import Classified
-from lncsift.features.orfs import ORF_TYPES
-from lncsift.models.model import Model
-from lncsift.options import Options
-from lncsift.results.cells import Cells, choices, join_rows, numbers, users_text
-from lncsift.results.notes import notes_of
-
-TABLE = "predictions.tsv"
-PROBABILITY_DECIMALS = 5
-QUOTED_NOTES = {
-    name: f"{name} prefixed with an apostrophe so that spreadsheets keep it as text"
-    for name in ("id", "gene_id")
-}
+from lncsift.results.cells import Cells, Choices, join_rows, numbers, users_text
+from lncsift.results.columns import COLUMNS, Column, Prediction
+from lncsift.results.notes import with_note
+from lncsift.results.values import Numbers, Values
 
 
-def table_columns(classified: Classified, model: Model, options: Options) -> dict[str, Cells]:
-    """The columns with users' text exactly as it was given."""
-    records, calls, has_orf, notes = (
-        classified.records,
-        classified.calls,
-        classified.has_orf,
-        notes_of(classified),
+def header_line(names: Iterable[str]) -> bytes:
+    return "\t".join(names).encode() + b"\n"
+
+
+def exact_rows(values: Mapping[str, Values]) -> bytes:
+    return join_rows([_cells(COLUMNS[name], each) for name, each in values.items()])
+
+
+def tsv_rows(values: Mapping[str, Values]) -> bytes:
+    """In these, no text of the user's can run as a spreadsheet's formula."""
+    guarded, notes = dict(values), values["note"]
+    assert isinstance(notes, Choices)
+    for column in (COLUMNS[name] for name in values if COLUMNS[name].users_text):
+        guarded[column.name] = cells = users_text(_cells(column, values[column.name]))
+        assert cells.quoted is not None
+        notes = with_note(notes, column.quoted_note, cells.quoted)
+    return exact_rows(guarded | {"note": notes})
+
+
+def predictions(values: Mapping[str, Values]) -> Iterator[Prediction]:
+    return map(
+        Prediction,
+        *(_objects(each, values[name]) if name in values else repeat(None) for name, each in COLUMNS.items()),
     )
-    layout = records.layout
-    columns = {
-        "id": Cells(records.text, layout["id_start"].astype(np.int64), layout["id_end"].astype(np.int64)),
-        "length": numbers(records.lengths),
-        "label": choices(LABELS, calls.labels),
-        "p_lncrna": numbers(calls.p_lncrna, classified.valid, PROBABILITY_DECIMALS),
-        "confident": choices(("false", "true"), calls.confident),
-        "strand": choices(("+", "-"), calls.reverse),
-        "orf_start": numbers(calls.orf_starts, has_orf),
-        "orf_end": numbers(calls.orf_ends, has_orf),
-        "orf_type": choices((*ORF_TYPES, ""), np.where(has_orf, calls.orf_types, len(ORF_TYPES))),
-        "note": choices(notes.texts, notes.picks),
-    }
-    if classified.transcripts:
-        genes = [transcript.gene_id for transcript in classified.transcripts]
-        columns["gene_id"] = choices(genes, np.arange(len(genes)))
-    if options.features:
-        from lncsift.results.evidence import evidence_columns
-
-        columns |= evidence_columns(classified, model.hexamers)
-    return columns
 
 
-def table_rows(classified: Classified, columns: dict[str, Cells]) -> bytes:
-    """The rows of the TSV file, in which no id can run as a spreadsheet's formula."""
-    guarded: dict[str, Cells] = {name: users_text(columns[name]) for name in QUOTED_NOTES if name in columns}
-    quoted = {name: cells.quoted for name, cells in guarded.items() if cells.quoted is not None}
-    if any(where.any() for where in quoted.values()):
-        notes = notes_of(classified)
-        for name, where in quoted.items():
-            notes = notes.adding(QUOTED_NOTES[name], where)
-        guarded["note"] = choices(notes.texts, notes.picks)
-    return join_rows(list((columns | guarded).values()))
+def _cells(column: Column, values: Values) -> Cells:
+    if isinstance(values, Numbers):
+        if column.type is bool:
+            return Choices(("false", "true"), values.values).cells()
+        return numbers(values.values, values.present, column.decimals)
+    return values if isinstance(values, Cells) else values.cells()
 
 
-def header_line(columns: Iterable[str]) -> bytes:
-    return "\t".join(columns).encode() + b"\n"
+def _objects(column: Column, values: Values) -> Iterable[Any]:
+    if isinstance(values, Numbers):
+        objects = values.values.astype(object)
+        return list(objects if values.present is None else np.where(values.present, objects, np.array(None)))
+    if isinstance(values, Choices):
+        return list(
+            np.array([column.parse(text) for text in values.texts], object)[values.picks.astype(np.int64)]
+        )
+    pool, bounds = values.pool.data, zip(values.starts.tolist(), values.ends.tolist(), strict=True)
+    return [str(pool[start:end], errors="surrogateescape") for start, end in bounds]

@@ -5,7 +5,7 @@ Whatever the chunk size, the chunks hold the same records in the same order, and
 
 import re
 import string
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,9 +19,6 @@ MAX_NUCLEOTIDES = 2_000_000
 # Room for the longest allowed record with a CRLF after every base.
 MAX_RECORD_BYTES = 4 * MAX_NUCLEOTIDES
 MAX_HEADER_BYTES = 1 << 20
-
-Progress = Callable[[str, int, int | None], None]
-"""Takes a stage, the steps done and the steps in all. A stage named after a source counts its bytes."""
 
 SPACES = string.whitespace.encode()
 LINE_END = re.compile(rb"[\r\n]")

@@ -1,21 +1,22 @@
 """The one door through which an input becomes chunks, for the command and for the service's plan stage."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from lncsift.options import Options
-from lncsift.sequences.chunks import CHUNK_BYTES, Chunk, Progress, cut_fasta
+from lncsift._util.progress import Progress, no_progress
+from lncsift.options import Options, Role
+from lncsift.sequences.chunks import CHUNK_BYTES, Chunk, cut_fasta
 from lncsift.sequences.source import Source
 
 
 def read_chunks(
-    source: Source,
+    sources: Mapping[Role, Source],
     options: Options,
-    genome: Source | None = None,
     chunk_bytes: int = CHUNK_BYTES,
-    progress: Progress = lambda stage, done, total: None,
+    progress: Progress = no_progress,
 ) -> Iterator[Chunk]:
     """Chunks in input order. Once they are exhausted, each source has been read, and hashed, to its end."""
-    options.check_genome_given(genome is not None)
+    options.check_inputs(sources)
+    source, genome = sources["input"], sources.get("genome")
     if genome:
         from lncsift.sequences.annotation.splicing import cut_annotation
 

@@ -14,10 +14,11 @@ from typing import IO, Any
 
 from pyfaidx import Faidx
 
+from lncsift._util.progress import Progress
 from lncsift.errors import InputError
 from lncsift.sequences.annotation.lines import shown
 from lncsift.sequences.annotation.transcripts import Transcript
-from lncsift.sequences.chunks import CHUNK_BYTES, COMMENT_LINE, LINE_END, MAX_HEADER_BYTES, SPACES, Progress
+from lncsift.sequences.chunks import CHUNK_BYTES, COMMENT_LINE, LINE_END, MAX_HEADER_BYTES, SPACES
 from lncsift.sequences.source import Source
 
 EXAMPLE_NAMES = 3

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice, pairwise, starmap
 from operator import attrgetter
 
+from lncsift._util.progress import Progress
 from lncsift.errors import InputError
 from lncsift.sequences.annotation.bed import bed_features, is_bed
 from lncsift.sequences.annotation.gff import gff_features
@@ -23,7 +24,6 @@ from lncsift.sequences.annotation.lines import (
     shown,
 )
 from lncsift.sequences.annotation.transcripts import Span, Transcript
-from lncsift.sequences.chunks import Progress
 from lncsift.sequences.fasta import Defect
 from lncsift.sequences.source import Source
 

@@ -6,12 +6,13 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain, islice
 
+from lncsift._util.progress import Progress
 from lncsift.errors import InputError
 from lncsift.sequences.annotation.genome import EXAMPLE_NAMES, Genome, open_genome, sequence_name
 from lncsift.sequences.annotation.grouping import Annotation, read_features
 from lncsift.sequences.annotation.lines import Feature, shown
 from lncsift.sequences.annotation.transcripts import Transcript
-from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk, Progress
+from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk
 from lncsift.sequences.fasta import Defect
 from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
 from lncsift.sequences.source import Source

@@ -1,53 +1,21 @@
-"""Records in, calls out: the one path that the command, the library and the workers share.
+"""Records in, calls out.
 
 Each record is judged alone, so no call depends on how the input was cut into chunks.
 """
 
-from dataclasses import dataclass
-from enum import IntEnum
 from typing import get_args
 
 import numpy as np
 
-from lncsift._util.arrays import Bools, Bytes, Floats, Ints
+from lncsift._util.arrays import Bools, Bytes, Ints
+from lncsift.calling.classified import Calls
+from lncsift.calling.labels import MIN_LNCRNA_LENGTH, Label, codes
 from lncsift.calling.strands import Scores, settle, worth_reversing
 from lncsift.features.orfs import find_orfs
 from lncsift.features.tails import MIN_RUN, body_bounds
 from lncsift.models.model import Model
 from lncsift.options import Options, Strand
 from lncsift.sequences.fasta import Defect, Records
-
-MIN_LNCRNA_LENGTH = 200
-LABELS = ("coding", "lncRNA", "short_noncoding", "reverse_coding", "invalid")
-
-
-class Label(IntEnum):
-    """An index into `LABELS`."""
-
-    CODING = 0
-    LNCRNA = 1
-    SHORT_NONCODING = 2
-    REVERSE_CODING = 3
-    INVALID = 4
-
-
-@dataclass(frozen=True)
-class Calls:
-    labels: Bytes
-    p_lncrna: Floats
-    """NaN where invalid."""
-    confident: Bools
-    reverse: Bools
-    """Whether the probability and the ORF describe the reverse strand."""
-    orf_starts: Ints
-    """1-based and inclusive, on the sequence as given. 0 where there is no ORF."""
-    orf_ends: Ints
-    orf_types: Bytes
-    rivals: Bytes
-    unstranded: Bools
-    """The valid records that `--strand` applies to."""
-    labels_if: dict[Strand, Bytes]
-    """What each `--strand` would give, as far as the strands that were read can tell."""
 
 
 def classify(records: Records, model: Model, options: Options, stranded: Bools | None = None) -> Calls:
@@ -76,7 +44,7 @@ def classify(records: Records, model: Model, options: Options, stranded: Bools |
         lengths = sequences.lengths - poly_a - poly_t * (unstranded & (strand != "forward"))
         labels = labels_if[strand] = np.full(len(records), Label.LNCRNA, np.uint8)
         labels[lengths < MIN_LNCRNA_LENGTH] = Label.SHORT_NONCODING
-        labels[verdict.p_lncrna < 0.5] = Label.CODING
+        labels[codes(verdict.p_lncrna)] = Label.CODING
         labels[verdict.only_reversed] = Label.REVERSE_CODING
         labels[~valid] = Label.INVALID
     verdict = verdicts[options.strand]

@@ -25,8 +25,9 @@ from benchmarks.inputs import (
     write_fasta,
 )
 from benchmarks.measure import Cost, measure
-from benchmarks.peers import CPAT_CUTOFF, Cpat, cpc2_command, cpc2_p_lncrna, published_cpat
+from benchmarks.peers import CPAT_CUTOFF, Cpat, cpc2_command, cpc2_p_lncrna, lncsift_p_lncrna, published_cpat
 from lncsift._util.files import atomic_write
+from lncsift.calling.labels import codes
 from lncsift.models.model import load_model
 from lncsift.sequences.batch import Batch
 
@@ -62,7 +63,7 @@ def accuracies(corpus: Path, cpat: Cpat) -> dict[str, float]:
     coding, lncrna = ([each for pair in sets for each in pair[kind]] for kind in (0, 1))
     every = coding + lncrna
     calls = {
-        "lncsift": load_model().p_lncrna(Batch.from_strings(every)) >= 0.5,
+        "lncsift": ~codes(lncsift_p_lncrna(load_model(), Batch.from_strings(every))),
         "CPC2": cpc2_p_lncrna(every) >= 0.5,
         "CPAT": cpat.p_lncrna(every) >= CPAT_CUTOFF,
     }

@@ -15,6 +15,9 @@ from benchmarks.inputs import count_nucleotides, write_fasta
 from benchmarks.measure import measure
 from lncsift._util.arrays import Floats
 from lncsift._util.files import atomic_write
+from lncsift.features.tails import without_tails
+from lncsift.models.model import Model
+from lncsift.sequences.batch import Batch
 
 CPAT_VERSION = "3.0.5"
 CPAT_HEXAMERS, CPAT_MODEL = "Human_Hexamer.tsv", "Human_logitModel.RData"
@@ -29,6 +32,11 @@ def cpc2_command(fasta: Path, folder: Path) -> list[str | Path]:
 def cpc2_rate(fasta: Path, folder: Path) -> float:
     """Nucleotides a second, whole process."""
     return count_nucleotides(fasta) / measure(cpc2_command(fasta, folder)).seconds
+
+
+def lncsift_p_lncrna(model: Model, transcripts: Batch) -> Floats:
+    """On the strand given, as the peers read it."""
+    return model.calibrated(model.logits(without_tails(transcripts)))
 
 
 def cpc2_p_lncrna(transcripts: Sequence[str]) -> Floats:

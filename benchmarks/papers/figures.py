@@ -11,7 +11,7 @@ from benchmarks.corpus import markdown_table
 from benchmarks.papers.study import SEED
 from lncsift._util.arrays import Floats, Ints
 from lncsift.evaluation.metrics import auc, bootstrap, mcnemar
-from lncsift.training.task import Examples
+from lncsift.models.fitting.examples import Examples
 
 RESAMPLES = 1000
 
@@ -57,7 +57,7 @@ def mcnemar_cell(test: Examples, scores: Floats, reference: Floats) -> str:
     if scores is reference:
         return ""
     right, reference_right = ((each >= 0) == test.is_lncrna for each in (scores, reference))
-    return p_cell(mcnemar(right, reference_right, np.arange(len(right)))["p_value"])
+    return p_cell(mcnemar(right, reference_right, test.groups)["p_value"])
 
 
 def p_cell(p_value: float) -> str:

@@ -10,17 +10,19 @@ from benchmarks.papers.figures import cells, least_significant_difference, mcnem
 from benchmarks.papers.shallow import shallow_scores
 from benchmarks.papers.study import SEED, Scores, Study, exported, length_only, subsample
 from lncsift._util.arrays import Floats
-from lncsift.models.hdeep.fitting import DEFAULTS, fit, fit_network
+from lncsift.models.fitting.examples import Examples
+from lncsift.models.fitting.setup import Fitted
+from lncsift.models.hdeep.fitting import fit, fit_network
 from lncsift.models.hdeep.scoring import Settings, network_logits
+from lncsift.models.hdeep.settings import HdeepSettings
 from lncsift.options import Hybrid
 from lncsift.training.splits import assign_folds, undersample
-from lncsift.training.task import Examples, Fitted
 
 MAIZE, ARABIDOPSIS = "maize-greenc", "arabidopsis"
 ARABIDOPSIS_LNCRNAS = 2000
 """A third of its coding transcripts, so that every ratio can be drawn."""
 FOLDS = 5
-SETTINGS = {**DEFAULTS, "lstm_epochs": 8, "cnn_epochs": 12}
+SETTINGS = {"lstm_epochs": 8, "cnn_epochs": 12}
 METRICS = ("Accuracy", "Sensitivity", "Precision", "F1")
 AUTHORS_TRAINING = {
     "batch_size": 128,
@@ -75,7 +77,9 @@ class Split:
         """The LSTM, the CNN and the three hybrids."""
 
         def work_out() -> Scores:
-            model = exported("hdeep", fit(self.study.task(self.train, self.valid, settings)))
+            model = exported(
+                "hdeep", fit(self.study.setup(self.train, self.valid, HdeepSettings.in_full(settings)))
+            )
             alone = {
                 name.upper(): network_logits(self.test.transcripts, model, name) for name in ("lstm", "cnn")
             }
@@ -87,11 +91,9 @@ class Split:
 
     def lstm(self, p: int) -> Scores:
         def work_out() -> Scores:
-            settings = {**SETTINGS, "p": p}
-            task = self.study.task(self.train, self.valid, settings)
-            fitted = Fitted(
-                settings, {"lstm": fit_network("lstm", settings, task)}, {"hexamers": task.hexamers}
-            )
+            settings = HdeepSettings.in_full({**SETTINGS, "p": p})
+            setup = self.study.setup(self.train, self.valid, settings)
+            fitted = Fitted(settings, {"lstm": fit_network("lstm", setup)}, {"hexamers": setup.hexamers})
             return {
                 f"LSTM, p = {p}": network_logits(self.test.transcripts, exported("hdeep", fitted), "lstm")
             }
@@ -106,7 +108,7 @@ def tables(study: Study) -> Iterator[str]:
     maize, arabidopsis = _split(study, MAIZE), _split(study, ARABIDOPSIS)
     yield from _cross_validation(maize)
     scores = arabidopsis.variants()
-    for training, settings in (("authors", AUTHORS_TRAINING), ("full", DEFAULTS)):
+    for training, settings in (("authors", AUTHORS_TRAINING), ("full", {})):
         networks = arabidopsis.networks(training, settings)
         scores |= {f"{name}, schedule `{training}`": networks[name] for name in ("LSTM", "CNN", "L")}
     yield _compared(f"Figures 1 and 2 on {ARABIDOPSIS}", arabidopsis.test, scores)

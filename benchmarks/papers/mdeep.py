@@ -8,6 +8,7 @@ from benchmarks.papers.figures import cells, mcnemar_cell, table
 from benchmarks.papers.study import Scores, Study, exported, length_only, subsample
 from lncsift._util.arrays import Floats
 from lncsift.models.mdeep.fitting import fit
+from lncsift.models.mdeep.settings import MdeepSettings
 
 PER_CLASS = 3000
 CNN_EPOCHS = 8
@@ -47,8 +48,8 @@ def tables(study: Study) -> Iterator[str]:
     def trained(branches: str, k: int = 6, maxlen: int = 3000) -> Floats:
         def work_out() -> Scores:
             settings = {"branches": branches, "k": k, "maxlen": maxlen, "cnn_epochs": CNN_EPOCHS}
-            task = study.task(train, valid, settings, stages=f"mdeep-{k}-{maxlen}")
-            return {branches: exported("mdeep", fit(task)).logits(test.transcripts)}
+            setup = study.setup(train, valid, MdeepSettings.in_full(settings), phases=f"mdeep-{k}-{maxlen}")
+            return {branches: exported("mdeep", fit(setup)).logits(test.transcripts)}
 
         return study.kept(f"mdeep-{branches}-{k}-{maxlen}", work_out)[branches]
 

@@ -17,8 +17,8 @@ from sklearn.tree import DecisionTreeClassifier
 from benchmarks.papers.study import SEED, Scores
 from lncsift._util.arrays import Floats
 from lncsift.features.kmers import kmer_frequencies
+from lncsift.models.fitting.examples import Examples
 from lncsift.sequences.batch import Batch, C, G
-from lncsift.training.task import Examples
 
 # Over codons that each end in a space: from an ATG, at least TransDecoder's 100 codons, and any stop.
 _LONG_ORF = re.compile(r"ATG (?:(?!TAA|TAG|TGA)... ){99,}(TAA |TAG |TGA )?")

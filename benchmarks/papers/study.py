@@ -13,19 +13,20 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.peers import CPAT_CUTOFF, cpc2_p_lncrna, published_cpat
+from benchmarks.peers import CPAT_CUTOFF, cpc2_p_lncrna, lncsift_p_lncrna, published_cpat
 from lncsift._util.arrays import Floats
 from lncsift._util.files import atomic_write
+from lncsift.calling.labels import CUT
 from lncsift.evaluation.metrics import length_baseline
-from lncsift.features.hexamers import learn_hexamers
 from lncsift.features.tails import without_tails
 from lncsift.models.bundle import Bundle, Calibration
+from lncsift.models.fitting.examples import Examples
+from lncsift.models.fitting.setup import FitSetup, Fitted
 from lncsift.models.keras_backend import write_networks
 from lncsift.models.model import Model, load_model
 from lncsift.options import Architecture
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.fasta import read_fasta
-from lncsift.training.task import Examples, Fitted, Task
 
 SEED = 0
 Scores = dict[str, Floats]
@@ -44,13 +45,14 @@ class Study:
         given = self._as_given(name, split)
         return Examples(without_tails(given.transcripts), given.is_lncrna, given.sets, given.groups)
 
-    def task(self, train: Examples, valid: Examples, settings: Mapping[str, Any], stages: str = "") -> Task:
-        """Tasks that name the same `stages` share the ones that they have in common."""
-        coding, lncrna = (train.transcripts.take(np.flatnonzero(train.is_lncrna == kind)) for kind in (0, 1))
-        checkpoints = self.folder / stages if stages else None
+    def setup(
+        self, train: Examples, valid: Examples, settings: Mapping[str, Any], phases: str = ""
+    ) -> FitSetup:
+        """Fits that name the same `phases` share the ones that they have in common."""
+        checkpoints = self.folder / phases if phases else None
         if checkpoints:
             checkpoints.mkdir(parents=True, exist_ok=True)
-        return Task(train, valid, learn_hexamers(coding, lncrna), SEED, settings, checkpoints=checkpoints)
+        return FitSetup(train, valid, train.learn_hexamers(), settings, SEED, checkpoints=checkpoints)
 
     def kept(self, key: str, work_out: Callable[[], Mapping[str, Floats]]) -> Scores:
         path = self.folder / f"{key}.npz"
@@ -68,7 +70,9 @@ class Study:
         model = load_model(model_name)
         return self.kept(
             f"{name}-{model_name}-{model.bundle.digest[:12]}",
-            lambda: {f"`{model_name}`": model.p_lncrna(self._as_given(name, "test").transcripts) - 0.5},
+            lambda: {
+                f"`{model_name}`": lncsift_p_lncrna(model, self._as_given(name, "test").transcripts) - CUT
+            },
         )
 
     def peers(self, name: str) -> Scores:

@@ -5,7 +5,6 @@ import os
 import shlex
 import shutil
 import sys
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -50,14 +49,15 @@ def trained(folder, pair):
 
 
 @pytest.fixture
-def tasks(monkeypatch):
+def setups(monkeypatch):
     """What the architecture was given, each time that it was fitted."""
     from lncsift.models.keras_backend import start_tensorflow
 
     start_tensorflow("cpu")
-    module, seen = import_module("lncsift.models.fused.fitting"), []
-    fit = module.fit
-    monkeypatch.setattr(module, "fit", lambda task: seen.append(task) or fit(task))
+    from lncsift.models.fused import fitting
+
+    fit, seen = fitting.fit, []
+    monkeypatch.setattr(fitting, "fit", lambda setup: seen.append(setup) or fit(setup))
     return seen
 
 
@@ -90,12 +90,13 @@ def test_the_command_on_the_card_makes_the_same_model(trained, folder, monkeypat
     words = shlex.split(trained.training["command"].replace("\\\n", ""))
     build_app("train")([*words[1:-1], "again"], standalone_mode=False)
     probes = Batch.from_strings(sequences(mrna, 20, seed=2) + sequences(lncrna, 20, seed=2))
-    first, second = (load_model(each).p_lncrna(probes) for each in (trained, folder / "again"))
+    models = map(load_model, (trained, folder / "again"))
+    first, second = (model.calibrated(model.logits(probes)) for model in models)
     np.testing.assert_allclose(first, second, atol=1e-4)
 
 
 def test_fine_tuning_starts_from_the_base_and_suits_a_class_too_small_for_a_new_model(
-    tmp_path, pair, unseen, tasks
+    tmp_path, pair, unseen, setups
 ):
     few = write_fasta(tmp_path / "few.fa", sequences(lncrna, 60))
     with pytest.raises(InputError, match=r"lncRNA class is too small: 60 .*--from"):
@@ -104,21 +105,25 @@ def test_fine_tuning_starts_from_the_base_and_suits_a_class_too_small_for_a_new_
     tuned = lncsift.train(pair[0], few, tmp_path / "model", base="fused", settings={"epochs": 1}, **options)
 
     base = find_bundle("fused")
-    assert tasks[0].base == base
+    assert setups[0].base == base
     assert tuned.training["base"] == {"name": "fused", "digest": base.digest}
     assert (read_tables(tuned)["hexamers"] == read_tables(base)["hexamers"]).all()
     sizes = {"train": {"coding": 120, "lncRNA": 60}, "valid": {"coding": 100, "lncRNA": 100}}
     assert tuned.training["transcripts"] == sizes
 
 
-def test_each_fold_is_fitted_without_it_and_keeps_its_own_checkpoints(tmp_path, pair, tasks):
+def test_each_fold_is_fitted_without_it_and_keeps_its_own_checkpoints(tmp_path, pair, setups):
     bundle = lncsift.train(
-        *pair, tmp_path / "model", folds=2, settings=QUICK, checkpoints=tmp_path / "stages"
+        *pair, tmp_path / "model", folds=2, settings=QUICK, checkpoints=tmp_path / "phases"
     )
-    first, second, final = ({*task.train.groups, *task.valid.groups} for task in tasks)
+    first, second, final = ({*setup.train.groups, *setup.valid.groups} for setup in setups)
     assert not first & second
     assert first | second == final
-    assert len({task.checkpoints for task in tasks}) == len({task.hexamers.tobytes() for task in tasks}) == 3
+    assert (
+        len({setup.checkpoints for setup in setups})
+        == len({setup.hexamers.tobytes() for setup in setups})
+        == 3
+    )
     result = bundle.training["cross_validation"]
     assert result["mean"]["auc"] == pytest.approx(
         np.mean([fold["auc"] for fold in result["folds"]]), abs=1e-5
@@ -127,10 +132,10 @@ def test_each_fold_is_fitted_without_it_and_keeps_its_own_checkpoints(tmp_path, 
 
 
 def test_an_interrupted_run_harms_nothing_and_only_the_same_run_resumes(
-    tmp_path, pair, unseen, tasks, monkeypatch
+    tmp_path, pair, unseen, setups, monkeypatch
 ):
-    def interrupt(task):
-        tasks.append(task)
+    def interrupt(setup):
+        setups.append(setup)
         raise KeyboardInterrupt
 
     monkeypatch.setattr("lncsift.models.fused.fitting.fit", interrupt)
@@ -138,11 +143,11 @@ def test_an_interrupted_run_harms_nothing_and_only_the_same_run_resumes(
     shutil.copytree(support.RELEASED / "models" / "fused", model)
     earlier = {path.name: path.read_bytes() for path in model.iterdir()}
     for changes in ({}, {}, {"seed": 1}, {"settings": QUICK}, {"base": "fused"}, {"lncrna": unseen[1]}):
-        options = {"coding": pair[0], "lncrna": pair[1], "checkpoints": tmp_path / "stages", **changes}
+        options = {"coding": pair[0], "lncrna": pair[1], "checkpoints": tmp_path / "phases", **changes}
         with pytest.raises(KeyboardInterrupt):
             lncsift.train(output=model, force=True, **options)
-    assert tasks[0].checkpoints == tasks[1].checkpoints
-    assert len({task.checkpoints for task in tasks}) == 5
+    assert setups[0].checkpoints == setups[1].checkpoints
+    assert len({setup.checkpoints for setup in setups}) == 5
     assert {path.name: path.read_bytes() for path in model.iterdir()} == earlier
 
 
@@ -189,7 +194,7 @@ def test_bad_data_is_named_and_leaves_nothing_behind(tmp_path, pair, unseen):
     "options, cause",
     [
         ({"settings": {"colour": "red"}}, "no setting 'colour'.*epochs="),
-        ({"settings": {"width": 5000}}, "1024 at most"),
+        ({"settings": {"width": 5000}}, "width must be from 1 to 1024"),
         ({"settings": {"learning_rate": 0}}, "learning_rate must be from"),
         ({"base": "fused", "settings": {"members": 3}}, "cannot change"),
         ({"arch": "mdeep", "settings": {"branches": "rnn"}}, "branches must be"),

@@ -28,11 +28,11 @@ RANDOM = np.random.default_rng(0)
 SCORES = RANDOM.integers(-150, 250, len(HEXAMERS))
 SCAN = with_ambiguous(SCORES).astype(np.int16)
 SCAN.reshape(SYMBOLS, SYMBOLS)[[CODONS.index(stop) for stop in STOPS]] = frames.STOP
-LENSES = RANDOM.integers(-9, 9, (len(HEXAMERS), regions.LENSES))
+STACK = RANDOM.integers(-9, 9, (len(HEXAMERS), regions.STACKED_TABLES))
 PEPTIDES = RANDOM.integers(-99, 99, TETRAPEPTIDES).astype(np.int16)
 
 
-def as_tracked(body):
+def as_indexed(body):
     return re.sub("N+", lambda gap: "N" * (1 + (len(gap[0]) - 1) % 3), body) + "AA"
 
 
@@ -82,7 +82,7 @@ def best_path(sequence):
 @given(batches)
 def test_segments(bodies):
     found = frames.scan_frames(CodonIndex.of(Batch.from_strings(bodies)), SCAN)
-    for row, sequence in enumerate(map(as_tracked, bodies)):
+    for row, sequence in enumerate(map(as_indexed, bodies)):
         segments = [
             (*best_segment(sequence, start, stop), start, end, end > stop, -1 if atg is None else atg)
             for start, stop, end, atg in stretches(sequence)
@@ -106,7 +106,7 @@ def test_orfs_of_the_scan(bodies):
         return orf[2] + frames.LENGTH_CREDIT * (orf[1] - orf[0]) - cost
 
     found = frames.scan_frames(CodonIndex.of(Batch.from_strings(bodies)), SCAN)
-    for row, sequence in enumerate(map(as_tracked, bodies)):
+    for row, sequence in enumerate(map(as_indexed, bodies)):
         every = [
             (
                 atg,
@@ -176,21 +176,23 @@ def draw_region(data, sequence):
 
 @given(transcripts, transcripts, st.data())
 def test_measures_of_regions(neighbour, body, data):
-    sequence, length = as_tracked(body), len(as_tracked(body)) - 2
+    sequence, length = as_indexed(body), len(as_indexed(body)) - 2
     (segment, segments), (orf, orf_region) = (draw_region(data, sequence) for _ in range(2))
     tables = {
-        "lenses": np.stack([with_ambiguous(lens) for lens in LENSES.T], 1).astype(np.float32),
+        regions.STACK_KEY: np.stack([with_ambiguous(table) for table in STACK.T], 1).astype(np.float32),
         "peptides": PEPTIDES,
         "utr5": with_ambiguous(SCORES).astype(np.int16),
         "utr3": with_ambiguous(-SCORES).astype(np.int16),
     }
-    track = CodonIndex.of(Batch.from_strings([neighbour, body, neighbour]))
-    sums, composition = (found[1] for found in regions.measure_regions(track, segments, orf_region, tables))
+    codon_index = CodonIndex.of(Batch.from_strings([neighbour, body, neighbour]))
+    sums, composition = (
+        found[1] for found in regions.measure_regions(codon_index, segments, orf_region, tables)
+    )
 
     expected = {}
     for name, (start, end) in (("segment", segment), ("orf", orf)):
         codons, count = codons_in(sequence, start, end, 3), (end - start) / 3
-        expected[f"{name}_lenses"] = with_mean(LENSES[hexamer_numbers("".join(codons), 3)].sum(0), count)
+        expected[f"{name}_hexamers"] = with_mean(STACK[hexamer_numbers("".join(codons), 3)].sum(0), count)
         expected[f"{name}_peptides"] = with_mean(PEPTIDES[tetrapeptides(codons)].sum() / frames.SCALE, count)
     for name, start, end, scores in (
         ("utr5", 0, orf[0], SCORES),
@@ -221,15 +223,15 @@ def test_measures_of_regions(neighbour, body, data):
 
 @given(transcripts, transcripts, st.data())
 def test_totals_over_a_region(neighbour, body, data):
-    bounds, region = draw_region(data, as_tracked(body))
-    codons = codons_in(as_tracked(body), *bounds, 3)
-    track, weights = (
+    bounds, region = draw_region(data, as_indexed(body))
+    codons = codons_in(as_indexed(body), *bounds, 3)
+    codon_index, weights = (
         CodonIndex.of(Batch.from_strings([neighbour, body, neighbour])),
         np.array([1, 2, 1], np.float32),
     )
     for totals, words in (
-        (track.hexamer_totals(region, 3, weights), hexamer_numbers("".join(codons), 3)),
-        (track.tetrapeptide_totals(region, weights), tetrapeptides(codons)),
+        (codon_index.hexamer_totals(region, 3, weights), hexamer_numbers("".join(codons), 3)),
+        (codon_index.tetrapeptide_totals(region, weights), tetrapeptides(codons)),
     ):
         assert {word: totals[word] for word in np.flatnonzero(totals)} == Counter(2 * words)
 

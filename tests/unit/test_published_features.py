@@ -12,10 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lncsift.features import fickett
-from lncsift.features.encodings import p_nucleotides, padded_bases
+from lncsift.features.encodings import padded_bases
 from lncsift.features.fickett import fickett_scores
 from lncsift.features.hexamers import hexamer_scores, log_odds, longest_orfs
 from lncsift.features.kmers import kmer_frequencies
+from lncsift.models.hdeep.words import p_nucleotides
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.fasta import read_fasta
 from tests.support import EXAMPLE

@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lncsift.features.encodings import ONE_HOT, p_nucleotides, padded_bases
+from lncsift.features.encodings import ONE_HOT, padded_bases
 from lncsift.models.batching import NARROWEST, fixed_width, length_buckets
 from lncsift.models.hdeep.scoring import network_logits
+from lncsift.models.hdeep.words import p_nucleotides
 from lncsift.models.keras_backend import start_tensorflow
 from lncsift.models.mdeep.scoring import WINDOW, cut_tiles
 from lncsift.models.model import load_model

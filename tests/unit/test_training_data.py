@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lncsift.errors import InputError, UsageError
+from lncsift.errors import InputError
 from lncsift.evaluation.labelled import pair_files
+from lncsift.models.fitting.examples import Examples
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.gene_names import genes_of, number_genes
 from lncsift.training import checks, dataset, splits
-from lncsift.training.recipe import check_settings
-from lncsift.training.task import Examples
 from tests.labelled import cds, lncrna, mrna, sequences, write_fasta, write_pair
 
 
@@ -203,20 +202,3 @@ def test_the_hardest_real_sets_pass_the_checks_until_swapped(data, name):
     checks.check_labels(examples, files)
     with pytest.raises(InputError, match="look swapped"):
         checks.check_labels(replace(examples, is_lncrna=~examples.is_lncrna), files)
-
-
-DEFAULTS = {"k": 6, "rate": 0.1, "widths": (64, 32), "augment": True, "pool": "max"}
-
-
-def test_settings_take_the_type_of_their_default():
-    given = {"k": "4", "rate": "1e-3", "widths": "[8, 4, 2]", "augment": "false", "pool": "7"}
-    expected = {"k": 4, "rate": 0.001, "widths": [8, 4, 2], "augment": False, "pool": "7"}
-    assert check_settings(given, DEFAULTS, "x") == check_settings(expected, DEFAULTS, "x") == expected
-
-
-@pytest.mark.parametrize(
-    "setting", ["k=0", "k=2.5", "k=true", "k=", "rate=NaN", "rate=-1", "widths=8", "kk=3"]
-)
-def test_a_bad_setting_is_refused_with_the_default(setting):
-    with pytest.raises(UsageError, match="default"):
-        check_settings(dict([setting.split("=")]), DEFAULTS, "x")

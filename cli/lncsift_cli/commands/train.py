@@ -1,13 +1,13 @@
 """`lncsift train`: make a model from transcripts whose class is known."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import lncsift
+from lncsift._util.progress import Progress
 from lncsift.errors import UsageError
 from lncsift.options import Architecture
 from lncsift_cli import arguments
@@ -43,7 +43,7 @@ def train(
     folds: Annotated[int | None, typer.Option(metavar="K", help="Also cross-validate, in K folds.")] = None,
     seed: Annotated[int, typer.Option(help="Decides the split, the sampling and the first weights.")] = 0,
     checkpoints: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep finished stages here, and resume from them.")
+        Path | None, typer.Option(metavar="DIR", help="Keep finished phases here, and resume from them.")
     ] = None,
     skip_checks: Annotated[
         bool, typer.Option("--skip-checks", help="Train even on files that look swapped or CDS only.")
@@ -79,7 +79,7 @@ def train(
             credits=credit or (),
             checkpoints=checkpoints,
             force=force,
-            progress=show if sys.stderr.isatty() else _stage_lines(),
+            progress=show if sys.stderr.isatty() else _activity_lines(),
         )
     if result := bundle.training["cross_validation"]:
         mean, sd = (result[statistic]["balanced_accuracy"] for statistic in ("mean", "sd"))
@@ -96,14 +96,14 @@ def train(
     )
 
 
-def _stage_lines() -> Callable[[str, int, int], None]:
-    """Progress for a log file, such as a cluster job's: a line as each stage starts."""
+def _activity_lines() -> Progress:
+    """Progress for a log file, such as a cluster job's: a line as each activity starts."""
     current = ""
 
-    def show(stage: str, done: int, total: int) -> None:
+    def show(activity: str, done: int, total: int | None) -> None:
         nonlocal current
-        if stage != current:
-            current = stage
-            print(stage, file=sys.stderr)
+        if activity != current:
+            current = activity
+            print(activity, file=sys.stderr)
 
     return show

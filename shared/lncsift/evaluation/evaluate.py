@@ -13,6 +13,7 @@ import numpy as np
 
 from lncsift._util.arrays import Bools, Floats, Ints
 from lncsift._util.parallel import default_threads, ordered_map
+from lncsift._util.progress import Progress, no_progress
 from lncsift.errors import UsageError
 from lncsift.evaluation import metrics
 from lncsift.evaluation.labelled import LabelledFile, Paths, Transcripts, pair_files
@@ -21,7 +22,6 @@ from lncsift.models.bundle import Bundle
 from lncsift.models.model import Model, load_model
 from lncsift.options import DEFAULT_MODEL, Device, Hybrid, RuntimeName, check_choice
 from lncsift.sequences.gene_names import Genes, genes_of, number_genes
-from lncsift.training.task import Progress
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def evaluate(
     threads: int | None = None,
     runtime: RuntimeName | None = None,
     device: Device = "cpu",
-    progress: Progress = lambda stage, done, total: None,
+    progress: Progress = no_progress,
 ) -> dict[str, Any]:
     """The document that `evaluate --json` prints. One class may be `[]`, which leaves some metrics `None`."""
     check_choice("hybrid", hybrid, Hybrid)
@@ -84,7 +84,7 @@ def evaluate(
             reports[-1]["intervals"] = _intervals(scored, p_lncrna, each, bootstrap, seed, progress)
     report = reports[0]
     if against is not None:
-        first, second = (scored.p_lncrna.T >= 0.5) == scored.is_lncrna
+        first, second = metrics.is_right(scored.is_lncrna, scored.p_lncrna.T)
         test = metrics.mcnemar(first, second, number_genes(scored.genes))
         report["against"] = {**reports[1], "mcnemar": test}
     if plots is not None:

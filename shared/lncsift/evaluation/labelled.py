@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from lncsift._util.arrays import Ints
+from lncsift._util.progress import Progress
 from lncsift.errors import InputError
 from lncsift.features.tails import without_tails
 from lncsift.results.notes import REASONS
@@ -19,7 +20,6 @@ from lncsift.sequences.chunks import cut_fasta
 from lncsift.sequences.fasta import Defect, Records, parse
 from lncsift.sequences.gene_names import Genes, genes_of
 from lncsift.sequences.source import open_source
-from lncsift.training.task import Progress
 
 Paths: TypeAlias = str | Path | Sequence[str | Path]
 CLASS_NAMES = ("coding", "lncRNA")

@@ -1,4 +1,4 @@
-"""How good a model's probabilities are. lncRNA is the positive class, and is called at 0.5 and above.
+"""How good a model's probabilities are. lncRNA is the positive class.
 
 A metric that the data leave undefined, such as specificity with no coding transcript, is NaN (null in JSON).
 """
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._util.arrays import Bools, Floats, Ints
+from lncsift.calling.labels import codes, surely_codes, surely_noncoding
 from lncsift.models.bundle import Calibration
 
 Doubles: TypeAlias = NDArray[np.float64]
@@ -42,8 +43,8 @@ def measure(is_lncrna: Bools, p_lncrna: Floats, bounds: Calibration) -> dict[str
     margins = (tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)
     both = bool(tp + fn and tn + fp)
     weights = balanced_weights(is_lncrna)
-    right = (p_lncrna >= 0.5) == is_lncrna
-    confident = (p_lncrna <= bounds.confident_coding) | (p_lncrna >= bounds.confident_lncrna)
+    right = is_right(is_lncrna, p_lncrna)
+    confident = surely_codes(p_lncrna, bounds) | surely_noncoding(p_lncrna, bounds)
     predicted, observed, shares = reliability(is_lncrna, p_lncrna)
     return {
         "balanced_accuracy": (sensitivity + specificity) / 2,
@@ -67,7 +68,7 @@ def summarise(
 ) -> dict[str, Any]:
     """As JSON: the metrics of all the data, then those of each set if there are several."""
 
-    def part(rows: Bools) -> dict[str, Any]:
+    def summary_of(rows: Bools) -> dict[str, Any]:
         return {
             **for_json(measure(is_lncrna[rows], p_lncrna[rows], bounds)),
             "counts": confusion(is_lncrna[rows], p_lncrna[rows]),
@@ -75,12 +76,16 @@ def summarise(
         }
 
     numbers = np.unique(sets).tolist()
-    by_set = [{"set": number + 1, **part(sets == number)} for number in numbers if len(numbers) > 1]
-    return {**part(np.ones(len(sets), np.bool_)), "sets": by_set}
+    by_set = [{"set": number + 1, **summary_of(sets == number)} for number in numbers if len(numbers) > 1]
+    return {**summary_of(np.ones(len(sets), np.bool_)), "sets": by_set}
+
+
+def is_right(is_lncrna: Bools, p_lncrna: Floats) -> Bools:
+    return codes(p_lncrna) ^ is_lncrna
 
 
 def confusion(is_lncrna: Bools, p_lncrna: Floats) -> dict[str, int]:
-    counts = np.bincount(2 * is_lncrna + (p_lncrna >= 0.5), minlength=4)
+    counts = np.bincount(2 * is_lncrna + ~codes(p_lncrna), minlength=4)
     return dict(zip(("tn", "fp", "fn", "tp"), counts.tolist(), strict=True))
 
 
@@ -171,5 +176,5 @@ def _counts_by_value(is_lncrna: Bools, scores: NDArray[Any]) -> tuple[NDArray[An
     return values, coding, lncrna
 
 
-def _ratio(part: float, whole: float) -> float:
-    return float(part / whole) if whole else math.nan
+def _ratio(numerator: float, denominator: float) -> float:
+    return float(numerator / denominator) if denominator else math.nan

@@ -1,1 +1,1 @@
-"""Evidence about transcripts, computed by numba kernels over a whole batch."""
+"""Kernels over a whole batch that more than one architecture, or the table, uses."""

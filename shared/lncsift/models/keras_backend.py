@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift.errors import ModelError
+from lncsift.models.architectures import ARCHITECTURES
 from lncsift.models.bundle import FORMAT_VERSION, MANIFEST, TABLES, Bundle
 from lncsift.options import Device
 
@@ -28,7 +29,8 @@ def start_tensorflow(device: Device) -> Any:
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     with _native_stderr_dropped():
-        tensorflow = import_module("tensorflow")
+        import tensorflow
+
         gpus = tensorflow.config.list_physical_devices("GPU")
     tensorflow.get_logger().setLevel("ERROR")
     if device == "gpu" and not gpus:
@@ -72,8 +74,7 @@ def _native_stderr_dropped() -> Iterator[None]:
 
 
 def load_networks(bundle: Bundle) -> dict[str, Any]:
-    builder = import_module(f"lncsift.models.{bundle.architecture}.networks")
-    networks: dict[str, Any] = builder.build(bundle.settings)
+    networks = ARCHITECTURES[bundle.architecture].networks()(bundle.settings)
     try:
         for name, network in networks.items():
             with np.load(bundle.weights_path(name)) as arrays:

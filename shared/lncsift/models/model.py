@@ -2,7 +2,6 @@
 
 import zlib
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from lncsift._util.arrays import Floats
 from lncsift.errors import ModelError
 from lncsift.features.codons import HEXAMERS
-from lncsift.features.tails import without_tails
+from lncsift.models.architectures import ARCHITECTURES
 from lncsift.models.bundle import TABLES, Bundle, find_bundle
 from lncsift.models.runtimes import Runtime, open_runtime
 from lncsift.options import DEFAULT_MODEL, Device, Hybrid, RuntimeName
@@ -35,18 +34,12 @@ class Model:
         """Uncalibrated log-odds of lncRNA, for transcripts whose tails are already trimmed."""
         if not len(bodies):
             return np.empty(0, np.float32)
-        scoring = import_module(f"lncsift.models.{self.bundle.architecture}.scoring")
-        logits: Floats = scoring.logits(bodies, self, hybrid)
-        return logits
+        return ARCHITECTURES[self.bundle.architecture].scoring()(bodies, self, hybrid)
 
     def calibrated(self, logits: Floats) -> Floats:
         calibration = self.bundle.calibration
         scaled = np.clip(calibration.slope * logits.astype(np.float64) + calibration.intercept, -60, 60)
         return np.asarray(1 / (1 + np.exp(-scaled)), np.float32)
-
-    def p_lncrna(self, transcripts: Batch, hybrid: Hybrid = "L") -> Floats:
-        """The probability that each transcript is non-coding, on the strand given."""
-        return self.calibrated(self.logits(without_tails(transcripts), hybrid))
 
 
 def load_model(

@@ -1,10 +1,15 @@
 """Turn a network's logits into probabilities for equally common classes, and choose which calls to trust."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from lncsift._util.arrays import Bools, Floats
+from lncsift.calling.labels import surely_codes, surely_noncoding
 from lncsift.evaluation.metrics import Doubles, balanced_weights
 from lncsift.models.bundle import Calibration
 
@@ -17,9 +22,13 @@ def calibrate(logits: Floats, is_lncrna: Bools, weights: Floats) -> Calibration:
     shares = balanced_weights(is_lncrna, weights)
     slope, intercept = _fit_sigmoid(logits.astype(np.float64), is_lncrna, shares)
     p_lncrna = expit(slope * logits + intercept)
-    coding_doubt = _loosest_doubt(p_lncrna, is_lncrna, shares)
-    lncrna_doubt = _loosest_doubt(1 - p_lncrna, ~is_lncrna, shares)
-    return Calibration(round(slope, 6), round(intercept, 6), coding_doubt, round(1 - lncrna_doubt, 6))
+    candidates = [
+        Calibration(round(slope, 6), round(intercept, 6), doubt, round(1 - doubt, 6))
+        for doubt in DOUBTS.tolist()
+    ]
+    coding = _loosest(candidates, partial(surely_codes, p_lncrna), is_lncrna, shares)
+    lncrna = _loosest(candidates, partial(surely_noncoding, p_lncrna), ~is_lncrna, shares)
+    return replace(coding, confident_lncrna=lncrna.confident_lncrna)
 
 
 def _fit_sigmoid(logits: Doubles, is_lncrna: Bools, shares: Doubles) -> tuple[float, float]:
@@ -39,12 +48,17 @@ def _fit_sigmoid(logits: Doubles, is_lncrna: Bools, shares: Doubles) -> tuple[fl
     return float(np.exp(log_slope)), float(intercept)
 
 
-def _loosest_doubt(doubts: Doubles, wrong: Bools, shares: Doubles) -> float:
-    """`doubts` are the probabilities that one class is the wrong call, and `wrong` says where it is."""
+def _loosest(
+    candidates: Sequence[Calibration],
+    is_confident: Callable[[Calibration], Bools],
+    wrong: Bools,
+    shares: Doubles,
+) -> Calibration:
+    """The first whose confident calls of one class are right often enough. `wrong` marks the other class."""
     # One error more than was seen, so that a few lucky calls prove nothing.
     unseen_error = shares[wrong].mean()
-    for doubt in DOUBTS:
-        called = doubts <= doubt
+    for bounds in candidates:
+        called = is_confident(bounds)
         if shares[called & ~wrong].sum() >= CONFIDENT_ACCURACY * (shares[called].sum() + unseen_error):
-            return float(doubt)
-    return float(DOUBTS[-1])
+            return bounds
+    return candidates[-1]

@@ -15,10 +15,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from lncsift._util.arrays import Bools, Ints
+from lncsift._util.progress import Progress
 from lncsift.evaluation.labelled import CLASS_NAMES, LabelledFile, Transcripts
+from lncsift.models.fitting.examples import Examples
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.gene_names import GENE, fingerprint, number_genes
-from lncsift.training.task import Examples, Progress
 
 # For each class.
 MAX_TRANSCRIPTS = 100_000
@@ -96,7 +97,7 @@ class _Sample:
         return int(unwanted.sum())
 
     def keep(self, wanted: Bools) -> None:
-        # Piece by piece, so that the sample is never held twice.
+        # Batch by batch, so that the sample is never held twice.
         for index, mask in enumerate(np.split(wanted, np.cumsum([len(rows) for rows in self.rows])[:-1])):
             if not mask.all():
                 self.batches[index] = self.batches[index].take(np.flatnonzero(mask))

@@ -1,6 +1,5 @@
 """Everything that the user chose about a training run, and the command that repeats it."""
 
-import json
 import math
 import shlex
 from collections.abc import Mapping, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lncsift.errors import UsageError
+from lncsift.models.fitting.settings import as_text
 from lncsift.options import Architecture, Device, check_choice
 
 MAX_SEED = 2**31 - 1
@@ -56,7 +56,7 @@ class Recipe:
             "--lncrna": self.lncrna,
             "--valid-coding": self.valid_coding,
             "--valid-lncrna": self.valid_lncrna,
-            "--set": [f"{key}={_as_text(value)}" for key, value in self.settings.items()],
+            "--set": [f"{key}={as_text(value)}" for key, value in self.settings.items()],
             "--credit": self.credits,
         }
         single = {
@@ -74,36 +74,3 @@ class Recipe:
         pairs += [(option, str(value)) for option, value in single.items() if value is not None]
         flags = ["--skip-checks"] if self.skip_checks else []
         return " \\\n  ".join(["lncsift train", *flags, *map(shlex.join, pairs)])
-
-
-def check_settings(given: Mapping[str, Any], defaults: Mapping[str, Any], arch: str) -> dict[str, Any]:
-    """`given`, each value in the type of its default. Text, as `--set` gives it, is read as JSON."""
-    if unknown := [key for key in given if key not in defaults]:
-        known = ", ".join(f"{key}={_as_text(value)}" for key, value in defaults.items())
-        raise UsageError(f"{arch} has no setting {unknown[0]!r}. Its settings and defaults are: {known}")
-    settings = {}
-    for key, value in given.items():
-        try:
-            is_json = isinstance(value, str) and not isinstance(defaults[key], str)
-            settings[key] = _like(defaults[key], json.loads(value) if is_json else value)
-        except ValueError:
-            raise UsageError(
-                f"{key} cannot be {_as_text(value)}. Give a value like its default, {_as_text(defaults[key])}"
-            ) from None
-    return settings
-
-
-def _like(default: Any, value: Any) -> Any:
-    if isinstance(default, list | tuple) and isinstance(value, list | tuple) and value:
-        return [_like(default[0], item) for item in value]
-    if type(default) is float and type(value) in (int, float) and 0 <= value < math.inf:
-        return float(value)
-    if type(default) is int and type(value) is int and value >= min(default, 1):
-        return value
-    if type(default) in (bool, str) and type(value) is type(default):
-        return value
-    raise ValueError
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, default=str)

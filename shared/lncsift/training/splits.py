@@ -4,8 +4,8 @@ import numpy as np
 
 from lncsift._util.arrays import Floats, Ints
 from lncsift.features.kmers import kmer_frequencies
+from lncsift.models.fitting.examples import Examples
 from lncsift.sequences.batch import Batch
-from lncsift.training.task import Examples
 
 VALIDATION_FOLDS = 7
 """One of this many is held out when the user gives no validation files."""

@@ -3,26 +3,27 @@
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from lncsift._util.progress import Progress, no_progress
 from lncsift.errors import UsageError
 from lncsift.evaluation import metrics
 from lncsift.evaluation.labelled import LabelledFile, Paths, as_list, pair_files
+from lncsift.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from lncsift.models.bundle import CARD, Bundle, find_bundle, read_bundle
+from lncsift.models.fitting.examples import Examples
 from lncsift.models.keras_backend import require_exporter, start_tensorflow, write_manifest
 from lncsift.options import Architecture, Device
 from lncsift.results.provenance import software_versions
 from lncsift.training import checks, splits
 from lncsift.training.card import model_card
 from lncsift.training.dataset import Dataset, read_dataset
-from lncsift.training.fitting import Fitter
+from lncsift.training.fitter import Fitter
 from lncsift.training.publishing import model_folder
-from lncsift.training.recipe import Recipe, check_settings
-from lncsift.training.task import Examples, Progress
+from lncsift.training.recipe import Recipe
 
 
 def train(
@@ -45,7 +46,7 @@ def train(
     credits: str | Sequence[str] = (),
     checkpoints: str | Path | None = None,
     force: bool = False,
-    progress: Progress = lambda stage, done, total: None,
+    progress: Progress = no_progress,
 ) -> Bundle:
     """Train a model into the folder `output`. The options are the command's, with `base` for `--from`."""
     recipe = Recipe(
@@ -66,16 +67,16 @@ def train(
         description=description,
         credits=as_list(credits),
     )
-    with model_folder(Path(output), force=force).staging() as stage:
-        bundle = _make_bundle(recipe, stage, Path(checkpoints) if checkpoints else None, progress)
+    with model_folder(Path(output), force=force).staging() as staged:
+        bundle = _make_bundle(recipe, staged, Path(checkpoints) if checkpoints else None, progress)
         write_manifest(bundle)
-        (stage / CARD).write_text(model_card(bundle), "utf-8", errors="backslashreplace")
+        (staged / CARD).write_text(model_card(bundle), "utf-8", errors="backslashreplace")
     return read_bundle(Path(output))
 
 
 def _make_bundle(recipe: Recipe, folder: Path, checkpoints: Path | None, progress: Progress) -> Bundle:
     base = None if recipe.base is None else find_bundle(recipe.base)
-    arch = recipe.arch or (base.architecture if base else "fused")
+    arch = recipe.arch or (base.architecture if base else DEFAULT_ARCHITECTURE)
     if base and arch != base.architecture:
         raise UsageError(
             f"{recipe.base} has the {base.architecture} architecture, not {arch}. Leave out --arch"
@@ -85,12 +86,10 @@ def _make_bundle(recipe: Recipe, folder: Path, checkpoints: Path | None, progres
         "valid": pair_files(recipe.valid_coding, recipe.valid_lncrna),
     }
     # Whatever can be refused without the data is refused before they are read.
+    settings = ARCHITECTURES[arch].settings().in_full(recipe.settings, base)
     progress("Starting TensorFlow", 0, 1)
     start_tensorflow(recipe.device)
     require_exporter(recipe.device)
-    module = import_module(f"lncsift.models.{arch}.fitting")
-    settings = check_settings(recipe.settings, module.DEFAULTS, arch)
-    module.full_settings(settings, base)
 
     dataset = _read_checked(recipe, files, progress)
     fitting, valid = _split(dataset.train, dataset.valid, recipe)
@@ -131,7 +130,7 @@ def _read_checked(recipe: Recipe, files: Mapping[str, list[LabelledFile]], progr
         checks.check_labels(dataset.train, files["train"])
     if dataset.valid is not None:
         advice = "Give more, of genes that the training files lack, or leave out the validation files"
-        checks.check_part(dataset.valid, "validation", advice)
+        checks.check_subset(dataset.valid, "validation", advice)
         if not recipe.skip_checks:
             checks.check_labels(dataset.valid, files["valid"])
     return dataset
@@ -141,8 +140,8 @@ def _split(examples: Examples, valid: Examples | None, recipe: Recipe) -> tuple[
     advice = "A gene or cluster is never split, so more of them are needed"
     if valid is None:
         examples, valid = splits.hold_out(examples, recipe.seed)
-        checks.check_part(valid, "validation", advice)
-    checks.check_part(examples, "fitting", advice)
+        checks.check_subset(valid, "validation", advice)
+    checks.check_subset(examples, "fitting", advice)
     if recipe.undersample:
         examples = splits.undersample(examples, recipe.undersample, recipe.seed)
     return examples, valid
@@ -153,7 +152,7 @@ def _cross_validate(fitter: Fitter, dataset: Dataset, recipe: Recipe, folds: int
     examples = dataset.train
     assigned = splits.assign_folds(examples, folds, recipe.seed)
     for fold in range(folds):
-        checks.check_part(examples.take(np.flatnonzero(assigned == fold)), "a fold", "Use fewer --folds")
+        checks.check_subset(examples.take(np.flatnonzero(assigned == fold)), "a fold", "Use fewer --folds")
     results = []
     for fold in range(folds):
         rest, held = (examples.take(np.flatnonzero(rows)) for rows in (assigned != fold, assigned == fold))
@@ -171,4 +170,4 @@ def _cross_validate(fitter: Fitter, dataset: Dataset, recipe: Recipe, folds: int
 
 
 def _prefixed(progress: Progress, prefix: str) -> Progress:
-    return lambda stage, done, total: progress(prefix + stage, done, total)
+    return lambda activity, done, total: progress(prefix + activity, done, total)

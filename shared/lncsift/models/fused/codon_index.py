@@ -25,7 +25,7 @@ _DIPEPTIDE_OF = (len(RESIDUES) * RESIDUE_OF[:, None].astype(np.uint16) + RESIDUE
 
 
 class Region(NamedTuple):
-    """Half-open bounds within each transcript of a track."""
+    """Half-open bounds within each transcript of a `CodonIndex`."""
 
     starts: Ints
     ends: Ints

@@ -25,12 +25,12 @@ _STARTS_WITH_G_OR_C = slice(CODONS // 4, 3 * CODONS // 4)
 
 
 def encode(bodies: Batch, tables: Tables) -> dict[str, Floats]:
-    track = CodonIndex.of(bodies)
-    frames = scan_frames(track, tables["scan"])
+    codon_index = CodonIndex.of(bodies)
+    frames = scan_frames(codon_index, tables["scan"])
     segments, orfs = _region(frames.segments[:, BEST]), _region(frames.orfs[:, LIKELIEST])
-    sums, composition = measure_regions(track, segments, orfs, tables)
+    sums, composition = measure_regions(codon_index, segments, orfs, tables)
     gc = composition["triplets"][:, _STARTS_WITH_G_OR_C].sum(axis=1)
-    structure = np.array([*_structure(frames, track.whole.ends + 2).values(), gc], np.float32).T
+    structure = np.array([*_structure(frames, codon_index.whole.ends + 2).values(), gc], np.float32).T
     return {"scalars": np.hstack([structure, _columns(sums)]), "composition": _columns(composition)}
 
 

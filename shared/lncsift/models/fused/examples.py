@@ -8,11 +8,12 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from lncsift._util.arrays import Bools, Floats, Ints
+from lncsift._util.progress import Progress
 from lncsift.features.tails import without_tails
+from lncsift.models.fitting.examples import Examples
+from lncsift.models.fused.augmentation import AUGMENTATIONS, Augmentation
 from lncsift.models.fused.evidence import COMPOSITION, SCALARS, Tables, encode
 from lncsift.models.fused.scoring import MAX_ROWS
-from lncsift.training.augmentation import AUGMENTATIONS, Augmentation
-from lncsift.training.task import Examples, Progress
 
 # Augmented copies are drawn as if the training set had this many transcripts, at least and at most.
 POOL_SIZES = (60_000, 500_000)
@@ -57,13 +58,13 @@ def encode_examples(
             members = np.flatnonzero(folds[rows] == fold)
             for start in range(0, len(members), MAX_ROWS):
                 picked = members[start : start + MAX_ROWS]
-                part = examples.take(rows[picked])
-                made = augmentation.make(part.transcripts, part.is_lncrna, random)
-                inputs, place = encode(without_tails(made), fold_tables), slice(done, done + len(part))
+                originals = examples.take(rows[picked])
+                made = augmentation.make(originals.transcripts, originals.is_lncrna, random)
+                inputs, place = encode(without_tails(made), fold_tables), slice(done, done + len(originals))
                 out.scalars[place], out.composition[place] = inputs["scalars"], inputs["composition"]
-                out.is_lncrna[place] = part.is_lncrna | augmentation.destroys_coding
-                out.sets[place], out.chances[place] = part.sets, chances[picked]
-                done += len(part)
+                out.is_lncrna[place] = originals.is_lncrna | augmentation.destroys_coding
+                out.sets[place], out.chances[place] = originals.sets, chances[picked]
+                done += len(originals)
                 progress("Computing features", done, total)
     out.chances[:] /= out.chances.sum()
     return out

@@ -1,6 +1,5 @@
 """Fit the fused architecture."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import keras
@@ -9,8 +8,7 @@ from keras import layers
 from numpy.random import Generator
 
 from lncsift._util.arrays import Floats
-from lncsift.errors import UsageError
-from lncsift.models.bundle import Bundle
+from lncsift.models.fitting.setup import FitSetup, Fitted
 from lncsift.models.fused import networks
 from lncsift.models.fused.evidence import Tables
 from lncsift.models.fused.examples import Encoded, encode_examples
@@ -18,13 +16,6 @@ from lncsift.models.fused.scoring import MAX_ROWS, NETWORK
 from lncsift.models.fused.tables import TableCounter
 from lncsift.models.keras_backend import load_networks
 from lncsift.models.model import read_tables
-from lncsift.training.stages import check_ranges
-from lncsift.training.task import Fitted, Task
-
-DEFAULTS = {"members": 2, "width": 64, "epochs": 24, "learning_rate": 3e-3, "weight_decay": 0.4}
-SHAPE_LIMITS = {"members": 16, "width": 1024}
-RANGES = {"learning_rate": (1e-6, 1), "weight_decay": (0, 10)}
-FINE_TUNING = {"epochs": 8, "learning_rate": 5e-4, "weight_decay": 0.05}
 
 FOLDS = 5
 BATCH_ROWS = 512
@@ -37,47 +28,36 @@ SCALAR_NOISE, COMPOSITION_NOISE = 0.1, 0.6
 SET_LOSS_WEIGHT = 0.3
 
 
-def fit(task: Task) -> Fitted:
-    settings = full_settings(task.settings, task.base)
-    random = np.random.default_rng(task.seed)
-    if task.base:
-        tables, network = read_tables(task.base), load_networks(task.base)[NETWORK]
+def fit(setup: FitSetup) -> Fitted:
+    settings = dict(setup.settings)
+    random = np.random.default_rng(setup.seed)
+    if setup.base:
+        tables, network = read_tables(setup.base), load_networks(setup.base)[NETWORK]
         fold_tables: list[Tables] = [tables]
-        folds = np.zeros(len(task.train), np.int64)
+        folds = np.zeros(len(setup.train), np.int64)
     else:
         # A transcript is encoded with tables that never saw its gene, as a user's will be.
         # Otherwise the network would trust the tables more than they deserve.
-        groups = np.unique(task.train.groups, return_inverse=True)[1]
+        groups = np.unique(setup.train.groups, return_inverse=True)[1]
         folds = random.permutation(groups.max() + 1)[groups] % FOLDS
-        task.progress("Counting hexamers", 0, 1)
-        counter = TableCounter(task.train, task.hexamers)
+        setup.progress("Counting hexamers", 0, 1)
+        counter = TableCounter(setup.train, setup.hexamers)
         fold_tables = [counter.tables(folds != fold) for fold in range(FOLDS)]
-        tables = {**counter.tables(folds >= 0), "hexamers": task.hexamers}
+        tables = {**counter.tables(folds >= 0), "hexamers": setup.hexamers}
         del counter
         network = networks.build(settings)[NETWORK]
-    train = encode_examples(task.train, fold_tables, folds, random, task.progress)
+    train = encode_examples(setup.train, fold_tables, folds, random, setup.progress)
     valid = encode_examples(
-        task.valid, [tables], np.zeros(len(task.valid), np.int64), random, task.progress, 0.2
+        setup.valid, [tables], np.zeros(len(setup.valid), np.int64), random, setup.progress, 0.2
     )
-    if not task.base:
+    if not setup.base:
         _learn_scales(network, train, random)
     for encoded in (train, valid):
         _standardise(network, encoded)
     for index in range(settings["members"]):
-        stage = f"Fitting network {index + 1} of {settings['members']}"
-        _fit_member(network.get_layer(f"member{index}"), train, valid, settings, random, task, stage)
+        activity = f"Fitting network {index + 1} of {settings['members']}"
+        _fit_member(network.get_layer(f"member{index}"), train, valid, settings, random, setup, activity)
     return Fitted(settings, {NETWORK: network}, tables)
-
-
-def full_settings(given: Mapping[str, Any], base: Bundle | None) -> dict[str, Any]:
-    for name, limit in SHAPE_LIMITS.items():
-        if base and name in given:
-            raise UsageError(f"{name} cannot change when fine-tuning")
-        if given.get(name, 0) > limit:
-            raise UsageError(f"{name} can be {limit} at most")
-    settings = {**(base.settings | FINE_TUNING if base else DEFAULTS), **given}
-    check_ranges(settings, RANGES)
-    return settings
 
 
 def _learn_scales(network: Any, train: Encoded, random: Generator) -> None:
@@ -104,11 +84,11 @@ def _fit_member(
     valid: Encoded,
     settings: dict[str, Any],
     random: Generator,
-    task: Task,
-    stage: str,
+    setup: FitSetup,
+    activity: str,
 ) -> None:
     epochs = settings["epochs"]
-    steps = max(len(task.train) * 5 // 4 // BATCH_ROWS, MIN_STEPS_PER_EPOCH)
+    steps = max(len(setup.train) * 5 // 4 // BATCH_ROWS, MIN_STEPS_PER_EPOCH)
     logit, hidden = member.outputs
     trainer = keras.Model(member.inputs, [logit, layers.Dense(int(train.sets.max()) + 1)(hidden)])
     schedule = keras.optimizers.schedules.CosineDecay(
@@ -129,7 +109,7 @@ def _fit_member(
     )
     best_loss, best_epoch, best_weights = _loss(member, valid), 0, member.get_weights()
     for epoch in range(epochs):
-        task.progress(stage, epoch, epochs)
+        setup.progress(activity, epoch, epochs)
         for rows in random.choice(len(train.chances), (steps, BATCH_ROWS), p=train.chances):
             # A window of ready-made noise costs far less than fresh noise.
             first = random.integers(len(scalar_noise) - BATCH_ROWS)

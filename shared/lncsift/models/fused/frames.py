@@ -61,9 +61,9 @@ class Frames:
     path that may change frame or pass a stop at a cost, as a read with an indel needs."""
 
 
-def scan_frames(track: CodonIndex, scores: NDArray[np.int16]) -> Frames:
+def scan_frames(codon_index: CodonIndex, scores: NDArray[np.int16]) -> Frames:
     assert scores.shape == (SYMBOLS**2,)
-    rows, room = len(track), int(np.diff(track.offsets).max(initial=0)) + 3 + 2 * _LANES
+    rows, room = len(codon_index), int(np.diff(codon_index.offsets).max(initial=0)) + 3 + 2 * _LANES
     frames = Frames(
         np.zeros((rows, 3), ORF),
         np.zeros((rows, 2), SEGMENT),
@@ -72,7 +72,16 @@ def scan_frames(track: CodonIndex, scores: NDArray[np.int16]) -> Frames:
     )
     sums, peaks = np.zeros((2, room), np.int32)
     found = frames.orfs, frames.segments, frames.frame_scores, frames.totals
-    _scan(track.codons, track.pairs, track.offsets, scores, sums, peaks, stretch_scratch(room), *found)
+    _scan(
+        codon_index.codons,
+        codon_index.pairs,
+        codon_index.offsets,
+        scores,
+        sums,
+        peaks,
+        stretch_scratch(room),
+        *found,
+    )
     return frames
 
 

@@ -1,6 +1,6 @@
-"""Sums and composition over the parts of each transcript: its best segment, its likeliest ORF and its UTRs.
+"""Sums and composition over the regions of each transcript: its best segment, its likeliest ORF and its UTRs.
 
-Each part is walked once for all that is wanted of it, and the results go straight into a row of floats.
+Each region is walked once for all that is wanted of it, and the results go straight into a row of floats.
 """
 
 from collections.abc import Mapping
@@ -25,20 +25,22 @@ from lncsift.models.fused.codon_index import (
 )
 from lncsift.models.fused.frames import SCALE
 
-LENSES = 16
-"""How many hexamer tables are added up at once."""
+STACKED_TABLES = 16
+"""How many hexamer tables lie side by side in the *stack*, and are added up at once."""
+STACK_KEY = "lenses"
+"""The stack's name in a bundle's tables."""
 PRIOR_CODONS = 10
 """Added to a count before dividing by it, so that short regions give mild values."""
 N_TERMINUS = 75
 START_CONTEXT = (-6, -3, 3)
 """Kozak context: where the triplets around an ATG start, from its A."""
 
-# Each sum is followed by its mean. A `lenses` field holds all its sums, then all its means.
+# Each sum is followed by its mean. A `hexamers` field holds all its sums, then all its means.
 SUMS = np.dtype(
     [
-        ("segment_lenses", np.float32, (2 * LENSES,)),
+        ("segment_hexamers", np.float32, (2 * STACKED_TABLES,)),
         ("segment_peptides", np.float32, (2,)),
-        ("orf_lenses", np.float32, (2 * LENSES,)),
+        ("orf_hexamers", np.float32, (2 * STACKED_TABLES,)),
         ("orf_peptides", np.float32, (2,)),
         ("utr5", np.float32, (2,)),
         ("utr3", np.float32, (2,)),
@@ -61,45 +63,58 @@ _DINUCLEOTIDE_OF = np.arange(CODONS, dtype=np.uint8) // 4
 
 
 def measure_regions(
-    track: CodonIndex, segments: Region, orfs: Region, tables: Mapping[str, NDArray[Any]]
+    codon_index: CodonIndex, segments: Region, orfs: Region, tables: Mapping[str, NDArray[Any]]
 ) -> tuple[NDArray[np.void], NDArray[np.void]]:
     """A `SUMS` and a `COMPOSITION` record for each transcript."""
-    lenses, peptides, utr5, utr3 = (tables[name] for name in ("lenses", "peptides", "utr5", "utr3"))
-    assert lenses.shape == (SYMBOLS**2, LENSES) and lenses.dtype == np.float32 and lenses.flags.c_contiguous
+    stack, peptides, utr5, utr3 = (tables[name] for name in (STACK_KEY, "peptides", "utr5", "utr3"))
+    assert (
+        stack.shape == (SYMBOLS**2, STACKED_TABLES) and stack.dtype == np.float32 and stack.flags.c_contiguous
+    )
     assert peptides.shape == (TETRAPEPTIDES,) and utr5.shape == utr3.shape == (SYMBOLS**2,)
-    sums, composition = np.empty(len(track), SUMS), np.zeros(len(track), COMPOSITION)
-    scores = lenses, peptides, utr5, utr3
-    _measure(track.codons, track.pairs, track.offsets, *segments, *orfs, *scores, sums, composition)
+    sums, composition = np.empty(len(codon_index), SUMS), np.zeros(len(codon_index), COMPOSITION)
+    scores = stack, peptides, utr5, utr3
+    _measure(
+        codon_index.codons,
+        codon_index.pairs,
+        codon_index.offsets,
+        *segments,
+        *orfs,
+        *scores,
+        sums,
+        composition,
+    )
     return sums, composition
 
 
 @inline
 def _walk_frame(
-    codons: Bytes, pairs: Pairs, lenses: Floats, peptides: Scores, tally: CodonCounts, lens_sums: Floats
+    codons: Bytes, pairs: Pairs, stack: Floats, peptides: Scores, counts: CodonCounts, table_sums: Floats
 ) -> int:
-    """Count the codons and add up the lenses. Returns the tetrapeptides' sum."""
-    tally[:] = 0
-    by_lens, by_peptide = vectors.repeat(np.float32(0), LENSES), 0
+    """Count the codons and add up each table of the stack. Returns the tetrapeptides' sum."""
+    counts[:] = 0
+    by_table, by_peptide = vectors.repeat(np.float32(0), STACKED_TABLES), 0
     for position in range(0, len(codons), 3):
-        tally[codons[position]] += 1
+        counts[codons[position]] += 1
         if position + 3 < len(codons):
-            by_lens = vectors.add(by_lens, vectors.load(lenses, LENSES * pairs[position], LENSES))
+            by_table = vectors.add(
+                by_table, vectors.load(stack, STACKED_TABLES * pairs[position], STACKED_TABLES)
+            )
         if position + 9 < len(codons):
             by_peptide += peptides[tetrapeptide_at(pairs, position)]
-    vectors.store(lens_sums, 0, by_lens)
+    vectors.store(table_sums, 0, by_table)
     return by_peptide
 
 
 @inline
-def _walk_all_frames(codons: Bytes, pairs: Pairs, table: Scores, tally: CodonCounts) -> int:
+def _walk_all_frames(codons: Bytes, pairs: Pairs, table: Scores, counts: CodonCounts) -> int:
     """Count the triplets. Returns the hexamers' sum."""
-    tally[:] = total = 0
+    counts[:] = total = 0
     hexamers = max(len(codons) - 3, 0)
     for position in range(hexamers):
-        tally[codons[position]] += 1
+        counts[codons[position]] += 1
         total += table[pairs[position]]
     for position in range(hexamers, len(codons)):
-        tally[codons[position]] += 1
+        counts[codons[position]] += 1
     return total
 
 
@@ -113,25 +128,25 @@ def _add_means(values: Floats, count: float) -> None:
 
 
 @inline
-def _share_of_one(tally: CodonCounts) -> np.float32:
+def _share_of_one(counts: CodonCounts) -> np.float32:
     seen = 0
     for codon in range(CODONS):
-        seen += tally[codon]
+        seen += counts[codon]
     return np.float32(1 / (seen + PRIOR_CODONS))
 
 
 @inline
-def _shares(tally: CodonCounts, shares: Floats) -> None:
-    share = _share_of_one(tally)
+def _shares(counts: CodonCounts, shares: Floats) -> None:
+    share = _share_of_one(counts)
     for codon in range(CODONS):
-        shares[codon] = np.float32(tally[codon]) * share
+        shares[codon] = np.float32(counts[codon]) * share
 
 
 @inline
-def _shares_by_kind(tally: CodonCounts, kinds: Bytes, shares: Floats) -> None:
-    share = _share_of_one(tally)
+def _shares_by_kind(counts: CodonCounts, kinds: Bytes, shares: Floats) -> None:
+    share = _share_of_one(counts)
     for codon in range(CODONS):
-        shares[kinds[codon]] += np.float32(tally[codon])
+        shares[kinds[codon]] += np.float32(counts[codon])
     for kind in range(len(shares)):
         shares[kind] *= share
 
@@ -155,14 +170,14 @@ def _measure(
     segment_ends: Ints,
     orf_starts: Ints,
     orf_ends: Ints,
-    lenses: Floats,
+    stack: Floats,
     peptides: Scores,
     utr5: Scores,
     utr3: Scores,
     all_sums: NDArray[np.void],
     all_shares: NDArray[np.void],
 ) -> None:
-    tally, whole = np.empty(SYMBOLS, np.int32), np.empty(SYMBOLS, np.int32)
+    counts, whole = np.empty(SYMBOLS, np.int32), np.empty(SYMBOLS, np.int32)
     for row in range(len(all_sums)):
         codons, pairs = (
             all_codons[offsets[row] : offsets[row + 1]],
@@ -171,39 +186,41 @@ def _measure(
         sums, shares = all_sums[row], all_shares[row]
 
         start, end = segment_starts[row], segment_ends[row]
-        found = _walk_frame(codons[start:end], pairs[start:], lenses, peptides, tally, sums["segment_lenses"])
+        found = _walk_frame(
+            codons[start:end], pairs[start:], stack, peptides, counts, sums["segment_hexamers"]
+        )
         sums["segment_peptides"][0] = found / SCALE
-        _add_means(sums["segment_lenses"], (end - start) / 3)
+        _add_means(sums["segment_hexamers"], (end - start) / 3)
         _add_means(sums["segment_peptides"], (end - start) / 3)
-        _shares(tally, shares["segment_codons"])
+        _shares(counts, shares["segment_codons"])
 
         start, end = orf_starts[row], orf_ends[row]
         orf = codons[start:end]
-        found = _walk_frame(orf, pairs[start:], lenses, peptides, tally, sums["orf_lenses"])
+        found = _walk_frame(orf, pairs[start:], stack, peptides, counts, sums["orf_hexamers"])
         sums["orf_peptides"][0] = found / SCALE
-        _add_means(sums["orf_lenses"], (end - start) / 3)
+        _add_means(sums["orf_hexamers"], (end - start) / 3)
         _add_means(sums["orf_peptides"], (end - start) / 3)
-        _shares_by_kind(tally, RESIDUE_OF, shares["orf_residues"])
+        _shares_by_kind(counts, RESIDUE_OF, shares["orf_residues"])
         _start_context(codons, start, end, shares["start_context"])
 
         # The ORF's own frame is counted already, so the whole transcript needs only its other two.
         for position in range(1, len(orf), 3):
-            tally[orf[position]] += 1
+            counts[orf[position]] += 1
         for position in range(2, len(orf), 3):
-            tally[orf[position]] += 1
+            counts[orf[position]] += 1
         for codon in range(SYMBOLS):
-            whole[codon], tally[codon] = tally[codon], 0
+            whole[codon], counts[codon] = counts[codon], 0
         for position in range(0, min(len(orf), N_TERMINUS), 3):
-            tally[orf[position]] += 1
-        _shares_by_kind(tally, RESIDUE_OF, shares["n_terminal_residues"])
+            counts[orf[position]] += 1
+        _shares_by_kind(counts, RESIDUE_OF, shares["n_terminal_residues"])
 
         for first, last, table, utr_sums, utr_shares in (
             (0, start, utr5, sums["utr5"], shares["utr5_dinucleotides"]),
             (min(end, len(codons)), len(codons), utr3, sums["utr3"], shares["utr3_dinucleotides"]),
         ):
-            utr_sums[0] = _walk_all_frames(codons[first:last], pairs[first:], table, tally) / SCALE
+            utr_sums[0] = _walk_all_frames(codons[first:last], pairs[first:], table, counts) / SCALE
             _add_means(utr_sums, last - first)
-            _shares_by_kind(tally, _DINUCLEOTIDE_OF, utr_shares)
+            _shares_by_kind(counts, _DINUCLEOTIDE_OF, utr_shares)
             for codon in range(SYMBOLS):
-                whole[codon] += tally[codon]
+                whole[codon] += counts[codon]
         _shares(whole, shares["triplets"])

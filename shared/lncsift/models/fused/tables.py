@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from lncsift._util.arrays import Bools, Floats
 from lncsift.features.codons import CODONS, HEXAMERS, SYMBOLS, with_ambiguous
+from lncsift.models.fitting.examples import Examples
 from lncsift.models.fused.codon_index import RESIDUE_OF, RESIDUES, CodonIndex, Region
 from lncsift.models.fused.frames import BEST, LONGEST, SCALE, STOP, scan_frames
-from lncsift.models.fused.regions import LENSES
-from lncsift.training.task import Examples
+from lncsift.models.fused.regions import STACK_KEY, STACKED_TABLES
 
 Counts = NDArray[np.float64]
 
@@ -29,12 +29,12 @@ _REVERSE_COMPLEMENT = np.arange(HEXAMERS)[::-1].reshape((4,) * 6).transpose().re
 
 
 class TableCounter:
-    """Scans the examples once, and then makes tables from any part of them."""
+    """Scans the examples once, and then makes tables from any subset of them."""
 
     def __init__(self, examples: Examples, hexamers: Floats) -> None:
         self.examples = examples
-        self.track = CodonIndex.of(examples.transcripts)
-        frames = scan_frames(self.track, _scan_table(hexamers))
+        self.codon_index = CodonIndex.of(examples.transcripts)
+        frames = scan_frames(self.codon_index, _scan_table(hexamers))
         orfs, segments = frames.orfs[:, LONGEST], frames.segments[:, BEST]
         self.cds = Region(orfs["start"], np.maximum(orfs["end"] - 3, 0))
         self.segments = Region(segments["start"], segments["end"])
@@ -44,10 +44,10 @@ class TableCounter:
 
     def tables(self, chosen: Bools) -> dict[str, NDArray[Any]]:
         coding, lncrna = chosen & ~self.examples.is_lncrna, chosen & self.examples.is_lncrna
-        whole, cds = self.track.whole, self.cds
+        whole, cds = self.codon_index.whole, self.cds
         in_frame, background = self._hexamers(cds, 3, coding), self._hexamers(whole, 1, lncrna)
         pooled = _log_odds(in_frame, background)
-        lenses = [
+        stack = [
             pooled,
             # Amino acids alone, which hold in species whose codon bias is new.
             _log_odds(np.bincount(_DIPEPTIDE, in_frame), np.bincount(_DIPEPTIDE, background))[_DIPEPTIDE],
@@ -56,29 +56,33 @@ class TableCounter:
             _log_odds(in_frame, in_frame[_REVERSE_COMPLEMENT]),
             _log_odds(in_frame, self._hexamers(self.segments, 3, lncrna)),
         ]
-        sizes = np.bincount(self.examples.sets, minlength=LENSES)
-        for number in np.argsort(-sizes, kind="stable")[: LENSES - len(lenses)]:
+        sizes = np.bincount(self.examples.sets, minlength=STACKED_TABLES)
+        for number in np.argsort(-sizes, kind="stable")[: STACKED_TABLES - len(stack)]:
             member = self.examples.sets == number
             own_coding = self._hexamers(cds, 3, coding & member) + SET_PRIOR * _shares(in_frame)
             own_lncrna = self._hexamers(whole, 1, lncrna & member) + SET_PRIOR * _shares(background)
-            lenses.append(_log_odds(own_coding, own_lncrna) * (sizes[number] > 0))
+            stack.append(_log_odds(own_coding, own_lncrna) * (sizes[number] > 0))
         utr5, utr3 = Region(whole.starts, cds.starts), Region(cds.ends, whole.ends)
         return {
             "scan": _scan_table(pooled),
-            "lenses": np.stack([with_ambiguous(lens * ~_HAS_STOP) for lens in lenses], 1).astype(np.float32),
+            STACK_KEY: np.stack([with_ambiguous(table * ~_HAS_STOP) for table in stack], 1).astype(
+                np.float32
+            ),
             "utr5": _fixed(with_ambiguous(_log_odds(self._hexamers(utr5, 1, coding), background))),
             "utr3": _fixed(with_ambiguous(_log_odds(self._hexamers(utr3, 1, coding), background))),
             "peptides": self._peptides(coding, lncrna),
         }
 
     def _hexamers(self, region: Region, step: int, chosen: Bools) -> Counts:
-        return self.track.hexamer_totals(region, step, self.weights * chosen)
+        return self.codon_index.hexamer_totals(region, step, self.weights * chosen)
 
     def _peptides(self, coding: Bools, lncrna: Bools) -> NDArray[np.int16]:
-        whole = self.track.whole
-        proteins = self.track.tetrapeptide_totals(self.cds, self.weights * coding)
+        whole = self.codon_index.whole
+        proteins = self.codon_index.tetrapeptide_totals(self.cds, self.weights * coding)
         frames = (Region(whole.starts + frame, whole.ends) for frame in range(3))
-        chance = np.sum([self.track.tetrapeptide_totals(frame, self.weights * lncrna) for frame in frames], 0)
+        chance = np.sum(
+            [self.codon_index.tetrapeptide_totals(frame, self.weights * lncrna) for frame in frames], 0
+        )
         return _fixed(np.pad(_next_residue(proteins) - _next_residue(chance), (0, 1)).reshape(-1))
 
 

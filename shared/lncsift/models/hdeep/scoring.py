@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from lncsift._util.arrays import Floats, Ints
-from lncsift.features.encodings import p_nucleotides, padded_bases
+from lncsift.features.encodings import padded_bases
 from lncsift.models.batching import fixed_width, has_fixed_shapes, length_buckets, rows_at, run_groups
+from lncsift.models.hdeep.words import p_nucleotides
 from lncsift.models.model import Model
 from lncsift.models.runtimes import Inputs
 from lncsift.options import Hybrid

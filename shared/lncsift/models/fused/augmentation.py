@@ -17,7 +17,7 @@ from lncsift.sequences.batch import Batch, offsets_of
 INDEL_RATE = 1.5e-3
 MAX_TRIM = 60
 FRAGMENT_LENGTHS = (200, 700)
-# Below this, a piece of a gene cannot be told from chance, and is better called non-coding.
+# Below this, a fragment of a gene cannot be told from chance, and is better called non-coding.
 MIN_CODING_SCRAP = 100
 
 
@@ -31,12 +31,12 @@ class Augmentation:
 
 
 def fragments(batch: Batch, is_lncrna: Bools, random: Generator) -> Batch:
-    return _pieces(batch, is_lncrna, random.integers(*FRAGMENT_LENGTHS, len(batch)), random)
+    return _cut_to(batch, is_lncrna, random.integers(*FRAGMENT_LENGTHS, len(batch)), random)
 
 
 def scraps(batch: Batch, is_lncrna: Bools, random: Generator) -> Batch:
-    """Pieces shorter than anything annotated."""
-    return _pieces(batch, is_lncrna, random.integers(np.where(is_lncrna, 1, MIN_CODING_SCRAP), 200), random)
+    """Fragments shorter than anything annotated."""
+    return _cut_to(batch, is_lncrna, random.integers(np.where(is_lncrna, 1, MIN_CODING_SCRAP), 200), random)
 
 
 def trimmed(batch: Batch, _: Bools, random: Generator) -> Batch:
@@ -60,7 +60,7 @@ def with_indels(batch: Batch, _: Bools, random: Generator) -> Batch:
 
 def bare_cds(batch: Batch, is_lncrna: Bools, _: Generator) -> Batch:
     """Gene models without UTRs, as in young annotations."""
-    starts, ends, _cut = _coding_bounds(batch, is_lncrna)
+    starts, ends, _cuttable = _coding_bounds(batch, is_lncrna)
     return batch.windows(np.arange(len(batch)), starts, ends)
 
 
@@ -98,7 +98,7 @@ def _coding_bounds(batch: Batch, is_lncrna: Bools) -> tuple[Ints, Ints, Bools]:
     return np.where(has_cds, starts, 0), np.where(has_cds, ends, batch.lengths), has_cds | is_lncrna
 
 
-def _pieces(batch: Batch, is_lncrna: Bools, lengths: Ints, random: Generator) -> Batch:
+def _cut_to(batch: Batch, is_lncrna: Bools, lengths: Ints, random: Generator) -> Batch:
     first, last, cut = _coding_bounds(batch, is_lncrna)
     lengths = np.where(cut, np.minimum(lengths, last - first), batch.lengths)
     starts = random.integers(first, last - lengths + 1)

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +12,17 @@ import numpy as np
 from lncsift import __version__
 from lncsift._util.arrays import Floats
 from lncsift._util.parallel import default_threads, ordered_map
+from lncsift._util.progress import Progress
 from lncsift.errors import ModelError
-from lncsift.features.hexamers import learn_hexamers
+from lncsift.models.architectures import ARCHITECTURES
 from lncsift.models.bundle import Bundle, Calibration
+from lncsift.models.fitting.examples import Examples
+from lncsift.models.fitting.setup import FitSetup
 from lncsift.models.keras_backend import write_networks
 from lncsift.models.model import Model, load_model, read_tables
 from lncsift.options import Architecture
 from lncsift.sequences.batch import Batch
 from lncsift.training.calibration import calibrate
-from lncsift.training.task import Examples, Fitted, Progress, Task
 
 _SCORED_AT_ONCE = 1024
 
@@ -44,19 +45,18 @@ class Fitter:
         # Layer names count up within a process, and would make equal models differ as files.
         keras.backend.clear_session()
         keras.utils.set_random_seed(self.seed)
-        module = import_module(f"lncsift.models.{self.architecture}.fitting")
-        checkpoints = self._checkpoint_folder(train, valid, {**module.DEFAULTS, **self.settings})
-        task = Task(
+        checkpoints = self._checkpoint_folder(train, valid)
+        setup = FitSetup(
             train,
             valid,
             self._hexamers(train),
-            self.seed,
             self.settings,
+            self.seed,
             self.base,
             checkpoints,
             self.progress,
         )
-        fitted: Fitted = module.fit(task)
+        fitted = ARCHITECTURES[self.architecture].fitting()(setup)
 
         self.progress("Exporting", 0, 1)
         networks = tuple(fitted.networks)
@@ -70,33 +70,30 @@ class Fitter:
         model = replace(model, bundle=replace(bundle, calibration=calibration))
         return model, model.calibrated(logits)
 
-    def logits(self, model: Model, bodies: Batch, stage: str) -> Floats:
+    def logits(self, model: Model, bodies: Batch, activity: str) -> Floats:
         starts = range(0, len(bodies), _SCORED_AT_ONCE)
         slices = (
             bodies.take(np.arange(start, min(start + _SCORED_AT_ONCE, len(bodies)))) for start in starts
         )
-        pieces = []
-        for piece in ordered_map(model.logits, slices, default_threads()):
-            pieces.append(piece)
-            self.progress(stage, len(pieces), len(starts))
-        return np.concatenate(pieces)
+        scored = []
+        for logits in ordered_map(model.logits, slices, default_threads()):
+            scored.append(logits)
+            self.progress(activity, len(scored), len(starts))
+        return np.concatenate(scored)
 
     def _hexamers(self, train: Examples) -> Floats:
         if self.base:  # The base's weights were fitted to this table's scores.
             return read_tables(self.base)["hexamers"]
-        coding, lncrna = (np.flatnonzero(train.is_lncrna == kind) for kind in (False, True))
-        return learn_hexamers(train.transcripts.take(coding), train.transcripts.take(lncrna))
+        return train.learn_hexamers()
 
-    def _checkpoint_folder(
-        self, train: Examples, valid: Examples, settings: Mapping[str, Any]
-    ) -> Path | None:
-        """Named after all that shapes the fit, so that no run can resume from another's stages."""
+    def _checkpoint_folder(self, train: Examples, valid: Examples) -> Path | None:
+        """Named after all that shapes the fit, so that no run can resume from another's phases."""
         if not self.checkpoints:
             return None
-        choices = [__version__, self.architecture, settings, self.seed, self.base and self.base.digest]
+        choices = [__version__, self.architecture, self.settings, self.seed, self.base and self.base.digest]
         digest = hashlib.sha256(json.dumps(choices, sort_keys=True).encode())
-        for part in (train, valid):
-            for array in (part.transcripts.offsets, part.transcripts.codes, part.is_lncrna, part.sets):
+        for each in (train, valid):
+            for array in (each.transcripts.offsets, each.transcripts.codes, each.is_lncrna, each.sets):
                 digest.update(np.ascontiguousarray(array).data)
         folder = self.checkpoints / f"{self.architecture}-{digest.hexdigest()[:16]}"
         folder.mkdir(parents=True, exist_ok=True)

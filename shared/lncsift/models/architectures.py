@@ -1,0 +1,114 @@
+"""The registry of architectures: all that the rest of lncsift knows of each.
+
+Reading it imports nothing heavy. Each method imports its module only when it is called, so that predicting
+loads no Keras, no pydantic and no other architecture. `networks` and `fitting` need TensorFlow started.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Protocol
+
+from lncsift.options import Architecture, Hybrid
+
+if TYPE_CHECKING:
+    from lncsift._util.arrays import Floats
+    from lncsift.models.fitting.settings import ArchitectureSettings
+    from lncsift.models.fitting.setup import FitSetup, Fitted
+    from lncsift.models.model import Model
+    from lncsift.sequences.batch import Batch
+
+    Score = Callable[[Batch, Model, Hybrid], Floats]
+    Build = Callable[[Mapping[str, Any]], dict[str, Any]]
+    Fit = Callable[[FitSetup], Fitted]
+
+
+class Implementation(Protocol):
+    is_fast: bool
+    """Whether a core scores tens of Mnt a second, rather than about one."""
+
+    def scoring(self) -> Score:
+        """From transcripts without their tails to log-odds of lncRNA."""
+
+    def networks(self) -> Build:
+        """From stored settings to Keras networks by name, each with named inputs and a (rows, 1) logit."""
+
+    def settings(self) -> type[ArchitectureSettings]: ...
+
+    def fitting(self) -> Fit: ...
+
+
+class _Fused(Implementation):
+    is_fast = True
+
+    def scoring(self) -> Score:
+        from lncsift.models.fused.scoring import logits
+
+        return logits
+
+    def networks(self) -> Build:
+        from lncsift.models.fused.networks import build
+
+        return build
+
+    def settings(self) -> type[ArchitectureSettings]:
+        from lncsift.models.fused.settings import FusedSettings
+
+        return FusedSettings
+
+    def fitting(self) -> Fit:
+        from lncsift.models.fused.fitting import fit
+
+        return fit
+
+
+class _Mdeep(Implementation):
+    is_fast = False
+
+    def scoring(self) -> Score:
+        from lncsift.models.mdeep.scoring import logits
+
+        return logits
+
+    def networks(self) -> Build:
+        from lncsift.models.mdeep.networks import build
+
+        return build
+
+    def settings(self) -> type[ArchitectureSettings]:
+        from lncsift.models.mdeep.settings import MdeepSettings
+
+        return MdeepSettings
+
+    def fitting(self) -> Fit:
+        from lncsift.models.mdeep.fitting import fit
+
+        return fit
+
+
+class _Hdeep(Implementation):
+    is_fast = False
+
+    def scoring(self) -> Score:
+        from lncsift.models.hdeep.scoring import logits
+
+        return logits
+
+    def networks(self) -> Build:
+        from lncsift.models.hdeep.networks import build
+
+        return build
+
+    def settings(self) -> type[ArchitectureSettings]:
+        from lncsift.models.hdeep.settings import HdeepSettings
+
+        return HdeepSettings
+
+    def fitting(self) -> Fit:
+        from lncsift.models.hdeep.fitting import fit
+
+        return fit
+
+
+ARCHITECTURES: dict[Architecture, Implementation] = {"fused": _Fused(), "mdeep": _Mdeep(), "hdeep": _Hdeep()}
+DEFAULT_ARCHITECTURE: Architecture = "fused"

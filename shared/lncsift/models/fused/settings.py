@@ -1,0 +1,24 @@
+"""What `--set` can change in the fused architecture."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import PositiveInt
+
+from lncsift.models.fitting.settings import ArchitectureSettings, LearningRate, between
+
+
+class FusedSettings(ArchitectureSettings):
+    architecture = "fused"
+    structural = ("members", "width")
+    fine_tuning_defaults: ClassVar[Mapping[str, Any]] = {
+        "epochs": 8,
+        "learning_rate": 5e-4,
+        "weight_decay": 0.05,
+    }
+
+    members: Annotated[int, between(1, 16)] = 2
+    width: Annotated[int, between(1, 1024)] = 64
+    epochs: PositiveInt = 24
+    learning_rate: LearningRate = 3e-3
+    weight_decay: Annotated[float, between(0, 10)] = 0.4

@@ -67,22 +67,13 @@ def measure_regions(
 ) -> tuple[NDArray[np.void], NDArray[np.void]]:
     """A `SUMS` and a `COMPOSITION` record for each transcript."""
     stack, peptides, utr5, utr3 = (tables[name] for name in (STACK_KEY, "peptides", "utr5", "utr3"))
-    assert (
-        stack.shape == (SYMBOLS**2, STACKED_TABLES) and stack.dtype == np.float32 and stack.flags.c_contiguous
-    )
+    assert stack.shape == (SYMBOLS**2, STACKED_TABLES)
+    assert stack.dtype == np.float32 and stack.flags.c_contiguous
     assert peptides.shape == (TETRAPEPTIDES,) and utr5.shape == utr3.shape == (SYMBOLS**2,)
     sums, composition = np.empty(len(codon_index), SUMS), np.zeros(len(codon_index), COMPOSITION)
     scores = stack, peptides, utr5, utr3
-    _measure(
-        codon_index.codons,
-        codon_index.pairs,
-        codon_index.offsets,
-        *segments,
-        *orfs,
-        *scores,
-        sums,
-        composition,
-    )
+    indexed = codon_index.codons, codon_index.pairs, codon_index.offsets
+    _measure(*indexed, *segments, *orfs, *scores, sums, composition)
     return sums, composition
 
 

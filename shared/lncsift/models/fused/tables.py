@@ -62,12 +62,11 @@ class TableCounter:
             own_coding = self._hexamers(cds, 3, coding & member) + SET_PRIOR * _shares(in_frame)
             own_lncrna = self._hexamers(whole, 1, lncrna & member) + SET_PRIOR * _shares(background)
             stack.append(_log_odds(own_coding, own_lncrna) * (sizes[number] > 0))
+        without_stops = [with_ambiguous(table * ~_HAS_STOP) for table in stack]
         utr5, utr3 = Region(whole.starts, cds.starts), Region(cds.ends, whole.ends)
         return {
             "scan": _scan_table(pooled),
-            STACK_KEY: np.stack([with_ambiguous(table * ~_HAS_STOP) for table in stack], 1).astype(
-                np.float32
-            ),
+            STACK_KEY: np.stack(without_stops, 1).astype(np.float32),
             "utr5": _fixed(with_ambiguous(_log_odds(self._hexamers(utr5, 1, coding), background))),
             "utr3": _fixed(with_ambiguous(_log_odds(self._hexamers(utr3, 1, coding), background))),
             "peptides": self._peptides(coding, lncrna),

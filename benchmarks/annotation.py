@@ -1,28 +1,111 @@
-"""The cost of annotation input, against splicing with gffread and classifying its FASTA.
+"""The cost of annotation input: against gffread, at ten times the size, on many contigs, and writing GTF.
 
 python -m benchmarks.annotation DATA/annotation SCRATCH
+
+The inputs take 10 GB, and are kept in SCRATCH for the next run. Commands that are compared take turns.
 """
 
 import argparse
 import gzip
+import random
+import re
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmarks.measure import measure
+from benchmarks.measure import Cost, measure, typical
+from lncsift._util.files import atomic_write
 
 PREDICT = (sys.executable, "-m", "lncsift_cli", "predict")
+SECTIONS = ("gffread", "writing", "size", "contigs")
+Command = list[str | Path]
 
 
-def write_copies(folder: Path, copies: int, gtf: Path, genome: Path) -> None:
+class Inputs:
     """The Arabidopsis sample on many contigs. Gene lines are left out, because they stop gffread."""
-    lines = gzip.decompress((folder / "arabidopsis.gtf.gz").read_bytes()).splitlines(keepends=True)
-    features = b"".join(line for line in lines if b"\tgene\t" not in line)
-    header, _, bases = gzip.decompress((folder / "arabidopsis.fa.gz").read_bytes()).partition(b"\n")
-    contig = header[1:].split()[0]
-    with gtf.open("wb") as annotation, genome.open("wb") as fasta:
-        for copy in range(copies):
-            annotation.write(features.replace(contig, b"chr%d" % copy).replace(b'_id "', b'_id "%d.' % copy))
-            fasta.write(b">chr%d\n%b" % (copy, bases))
+
+    def __init__(self, folder: Path, scratch: Path) -> None:
+        self.scratch = scratch
+        lines = gzip.decompress((folder / "arabidopsis.gtf.gz").read_bytes()).splitlines(keepends=True)
+        header, _, self.bases = gzip.decompress((folder / "arabidopsis.fa.gz").read_bytes()).partition(b"\n")
+        gtf = b"".join(line for line in lines if b"\tgene\t" not in line).replace(
+            header[1:].split()[0], b"chr@"
+        )
+        gtf = gtf.replace(b'_id "', b'_id "@.')
+        self.templates = {"gtf": gtf, "gff3": b"".join(map(_as_gff3, gtf.splitlines()))}
+
+    def annotation(self, copies: int, form: str = "gtf", order: str = "sorted") -> Path:
+        def blocks() -> Iterable[bytes]:
+            texts = (self.templates[form].replace(b"@", b"%d" % copy) for copy in range(copies))
+            if order == "sorted":
+                return texts
+            lines = [line for text in texts for line in text.splitlines(keepends=True)]
+            random.Random(0).shuffle(lines)
+            return lines
+
+        return self._made(f"{order}-{copies}.{form}", blocks)
+
+    def genome(self, copies: int) -> Path:
+        return self._made(
+            f"genome-{copies}.fa", lambda: (b">chr%d\n%b" % (n, self.bases) for n in range(copies))
+        )
+
+    def fragmented(self, contigs: int) -> tuple[Path, Path]:
+        """Contigs of 400 bases, each with one transcript of two exons."""
+        bases = self.bases.replace(b"\n", b"")
+        exon = b'c%d\t.\texon\t%d\t%d\t.\t+\t.\tgene_id "g%d"; transcript_id "t%d";\n'
+
+        def contig(number: int) -> bytes:
+            at = 397 * number % (len(bases) - 400)
+            text = b"%bGT%bAG%b" % (
+                bases[at : at + 150],
+                bases[at + 152 : at + 248],
+                bases[at + 250 : at + 400],
+            )
+            return b">c%d\n%b\n" % (
+                number,
+                b"\n".join(text[start : start + 80] for start in range(0, 400, 80)),
+            )
+
+        def exons() -> Iterable[bytes]:
+            return (exon % (n, start, start + 149, n, n) for n in range(contigs) for start in (1, 251))
+
+        genome = self._made(f"contigs-{contigs}.fa", lambda: map(contig, range(contigs)))
+        return self._made(f"contigs-{contigs}.gtf", exons), genome
+
+    def _made(self, name: str, blocks: Callable[[], Iterable[bytes]]) -> Path:
+        path = self.scratch / name
+        if not path.exists():
+            with atomic_write(path) as stream:
+                stream.writelines(blocks())
+        return path
+
+
+def _as_gff3(line: bytes) -> bytes:
+    start, _, attributes = line.rpartition(b"\t")
+    tags = dict(re.findall(rb'(\w+) "([^"]*)"', attributes))
+    link = b"ID" if b"\ttranscript\t" in start else b"Parent"
+    tags = {link: tags.pop(b"transcript_id"), **tags}
+    return b"%b\t%b\n" % (start, b";".join(b"%b=%b" % pair for pair in tags.items()))
+
+
+def in_turns(commands: dict[str, Command], repeats: int) -> list[Cost]:
+    rounds = [[measure(command) for command in commands.values()] for _ in range(repeats)]
+    costs = [typical(each) for each in zip(*rounds, strict=True)]
+    for name, cost in zip(commands, costs, strict=True):
+        print(
+            f"  {name:44}{cost.seconds:6.1f} s{cost.cpu_seconds:6.1f} s CPU{cost.megabytes:6.0f} MB",
+            flush=True,
+        )
+    return costs
+
+
+def show_ratio(title: str, cost: Cost, *baseline: Cost) -> None:
+    """The baseline's commands run one after another."""
+    wall, cpu = sum(each.seconds for each in baseline), sum(each.cpu_seconds for each in baseline)
+    memory = cost.megabytes / max(each.megabytes for each in baseline)
+    times = f"time x {cost.seconds / wall:.2f}, CPU x {cost.cpu_seconds / cpu:.2f}"
+    print(f"{title}: {times}, memory x {memory:.2f}\n")
 
 
 def main() -> None:
@@ -30,20 +113,65 @@ def main() -> None:
     parser.add_argument("annotation", type=Path, help="the folder with arabidopsis.gtf.gz and its genome")
     parser.add_argument("scratch", type=Path)
     parser.add_argument("--copies", type=int, default=100)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     arguments = parser.parse_args()
-    arguments.scratch.mkdir(parents=True, exist_ok=True)
-    gtf, genome, spliced, out = (arguments.scratch / name for name in ("in.gtf", "genome.fa", "tx.fa", "out"))
-    write_copies(arguments.annotation, arguments.copies, gtf, genome)
-    side_files = ("--outdir", out, "--force", "--write", "fasta,peptides,annotation,parquet")
-    commands: dict[str, list[str | Path]] = {
-        "gffread -w": ["gffread", gtf, "-g", genome, "-w", spliced],
-        "predict, on gffread's FASTA": [*PREDICT, spliced, "--strand", "forward"],
-        "predict --genome": [*PREDICT, gtf, "--genome", genome],
-        "predict --genome, all side files": [*PREDICT, gtf, "--genome", genome, *side_files],
-    }
-    for name, command in commands.items():
-        cost = measure(command)
-        print(f"{name:34}{cost.seconds:6.1f} s{cost.megabytes:6.0f} MB", flush=True)
+    scratch, copies, repeats = arguments.scratch, arguments.copies, arguments.repeats
+    scratch.mkdir(parents=True, exist_ok=True)
+    inputs, spliced = Inputs(arguments.annotation, scratch), scratch / "spliced.fa"
+    genome, folder = inputs.genome(copies), ("--outdir", scratch / "out", "--force")
+
+    def predict(annotation: Path, fasta: Path = genome) -> Command:
+        return [*PREDICT, annotation, "--genome", fasta]
+
+    # Neither side is timed compiling its kernels or making the index.
+    measure([*predict(inputs.annotation(1, "gff3")), *folder, "--write", "annotation"])
+    measure(["gffread", inputs.annotation(1), "-g", genome, "-w", spliced])
+    for form in ("gtf", "gff3") if "gffread" in arguments.only else ():
+        for order in ("sorted", "shuffled"):
+            annotation = inputs.annotation(copies, form, order)
+            commands: dict[str, Command] = {
+                "gffread -w": ["gffread", annotation, "-g", genome, "-w", spliced],
+                "predict, on gffread's FASTA": [*PREDICT, spliced, "--strand", "forward"],
+                "predict --genome": predict(annotation),
+            }
+            *baseline, ours = in_turns(commands, repeats)
+            show_ratio(f"{form.upper()}, {order}, against gffread and predict", ours, *baseline)
+    if "writing" in arguments.only:
+        annotation = inputs.annotation(copies)
+        commands = {
+            "gffread -w, and writing GTF": [
+                "gffread",
+                annotation,
+                "-g",
+                genome,
+                "-w",
+                spliced,
+                "-FT",
+                "-o",
+                scratch / "out.gtf",
+            ],
+            "predict --outdir, on gffread's FASTA": [*PREDICT, spliced, "--strand", "forward", *folder],
+            "predict --genome --outdir": [*predict(annotation), *folder],
+            "the same, --write annotation": [*predict(annotation), *folder, "--write", "annotation"],
+            "the same, all side files": [
+                *predict(annotation),
+                *folder,
+                "--write",
+                "fasta,peptides,annotation,parquet",
+            ],
+        }
+        *baseline, plain, writing, _ = in_turns(commands, repeats)
+        show_ratio("Writing GTF, against gffread and predict", writing, *baseline)
+        show_ratio("Writing GTF, against not writing it", writing, plain)
+    if "size" in arguments.only:
+        sizes = {
+            f"{n:,} copies": predict(inputs.annotation(n), inputs.genome(n)) for n in (10 * copies, copies)
+        }
+        show_ratio("Ten times the size", *in_turns(sizes, repeats))
+    if "contigs" in arguments.only:
+        sizes = {f"{n:,} contigs": predict(*inputs.fragmented(n)) for n in (10_000 * copies, 1000 * copies)}
+        show_ratio("Ten times the contigs", *in_turns(sizes, repeats))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 
@@ -12,12 +12,18 @@ from pathlib import Path
 class Cost:
     seconds: float
     megabytes: float
+    cpu_seconds: float = 0.0
 
 
 def measure(command: Sequence[str | Path], *, cwd: Path | None = None, repeats: int = 1) -> Cost:
     """The median of `repeats` runs. Memory is the largest resident set of the process or any child of it."""
-    costs = sorted((_once(command, cwd) for _ in range(repeats)), key=lambda cost: cost.seconds)
-    return Cost(costs[len(costs) // 2].seconds, max(cost.megabytes for cost in costs))
+    return typical([_once(command, cwd) for _ in range(repeats)])
+
+
+def typical(costs: Sequence[Cost]) -> Cost:
+    """The run with the median time, but with the greatest memory of any."""
+    median = sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
+    return replace(median, megabytes=max(cost.megabytes for cost in costs))
 
 
 def _once(command: Sequence[str | Path], cwd: Path | None) -> Cost:
@@ -25,7 +31,7 @@ def _once(command: Sequence[str | Path], cwd: Path | None) -> Cost:
     with tempfile.NamedTemporaryFile("r") as report:
         start = time.perf_counter()
         done = subprocess.run(
-            ["time", "-f", "%M", "-o", report.name, *command],
+            ["time", "-f", "%M %U %S", "-o", report.name, *command],
             cwd=cwd,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
@@ -34,4 +40,5 @@ def _once(command: Sequence[str | Path], cwd: Path | None) -> Cost:
         seconds = time.perf_counter() - start
         if done.returncode:
             raise SystemExit(f"{command[0]} failed:\n{done.stderr[-2000:]}")
-        return Cost(seconds, int(report.read()) * 1024 / 1e6)
+        kilobytes, user, system = map(float, report.read().split())
+        return Cost(seconds, kilobytes * 1024 / 1e6, user + system)

@@ -1,11 +1,18 @@
 """A toy genome that holds the example transcripts in pieces, and its annotation in each tool's dialect."""
 
+import gzip
+import io
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from Bio import SeqIO
 
+from lncsift.options import Options
+from lncsift.sequences import inputs
+from lncsift.sequences.annotation.transcripts import parse_spliced
+from lncsift.sequences.chunks import CHUNK_BYTES, Chunk
+from lncsift.sequences.source import Source
 from tests.support import EXAMPLE, reverse_complement
 
 
@@ -45,7 +52,8 @@ def toy_genome(count=48):
         cuts = sorted(rng.sample(range(1, len(along)), number % 5))
         exons = []
         for start, end in pairwise([0, *cuts, len(along)]):
-            contigs[contig] += "".join(rng.choices("acgt", k=rng.randint(40, 90))) + along[start:end]
+            middle = "".join(rng.choices("acgt", k=rng.randint(40, 90)))
+            contigs[contig] += (f"gt{middle}ag" if strand == "+" else f"ct{middle}ac") + along[start:end]
             exons.append((len(contigs[contig]) - (end - start) + 1, len(contigs[contig])))
         genes.append(Gene(f"G{number}", header.split()[0], contig, strand, exons, sequence.upper()))
     lines = (
@@ -140,11 +148,157 @@ def bed12(gene):
     return "\t".join(map(str, (*columns, sizes, starts))) + "\n"
 
 
+def so_gff3(gene):
+    own = gene.line("SO:0000234", f"ID={gene.transcript};Parent={gene.id}")
+    return (
+        gene.line("SO:0000704", f"ID={gene.id}")
+        + own
+        + gene.exon_lines(f"Parent={gene.transcript}", "SO:0000147")
+    )
+
+
+def wormbase_gff3(gene):
+    first, last = gene.exons[0]
+    return (
+        gene.line("mRNA", f"ID={gene.transcript};Parent={gene.id}")
+        + gene.line("coding_exon", f"Parent={gene.transcript}", ((first + last) // 2, last))
+        + gene.exon_lines(f"Parent={gene.transcript}")
+    )
+
+
+def coding_exons_gff3(gene):
+    own = gene.line("mRNA", f"ID={gene.transcript};Parent={gene.id}")
+    return own + gene.exon_lines(f"Parent={gene.transcript}", "coding_exon")
+
+
+def maker_gff3(gene):
+    return (
+        gene.line("expressed_sequence_match", f"ID=hit:{gene.id};Name=est1")
+        + gene.exon_lines(f"ID=hsp:{gene.id};Parent=hit:{gene.id};Target=est1 1 9 +", "match_part")
+        + gene.line("mRNA", f"ID={gene.transcript};Parent={gene.id};_AED=0.1;_QI=0|1|0")
+        + gene.exon_lines(f"ID={gene.transcript}:exon;Parent={gene.transcript}")
+    )
+
+
+def sgd_gff3(gene):
+    """No exons: a short CDS, the introns, and the ends of the mRNA."""
+    introns = [(left[1] + 1, right[0] - 1) for left, right in pairwise(gene.exons)]
+    return (
+        gene.line("CDS", f"Parent={gene.transcript}", (gene.exons[-1][0],) * 2)
+        + "".join(gene.line("five_prime_UTR_intron", f"Parent={gene.transcript}", each) for each in introns)
+        + gene.line("mRNA", f"ID={gene.transcript};Parent={gene.id}")
+    )
+
+
+def one_id_gff3(gene):
+    return gene.exon_lines(f"ID={gene.transcript};Parent={gene.id}", "ncRNA")
+
+
+def tama_bed(gene):
+    return bed12(replace(gene, transcript=f"{gene.id};{gene.transcript}"))
+
+
+def pasa_gff3(gene):
+    return gene.exon_lines(f"ID=align_{gene.id};Target={gene.transcript} 1 9 +", "cDNA_match")
+
+
+def blat_gff3(gene):
+    own = gene.line("EST_match", f"ID=match_{gene.id};Target={gene.transcript} 1 9")
+    return own + gene.exon_lines(f"Parent=match_{gene.id}", "match_part")
+
+
+def jgi_gff2(gene):
+    return gene.exon_lines(f'name "{gene.transcript}"; transcriptId 5{gene.id[1:]}')
+
+
+def wormbase_gff2(gene):
+    return gene.exon_lines(f'Transcript "{gene.transcript}"')
+
+
+WITHOUT_GENES = (bed12, pasa_gff3, blat_gff3, jgi_gff2, wormbase_gff2)
 DIALECTS = (
     *(stringtie, gencode_gtf, refseq_gtf, agat_gtf, augustus_gtf),
-    *(gencode_gff3, ensembl_gff3, refseq_gff3, tair_gff3, bed12),
+    *(
+        gencode_gff3,
+        ensembl_gff3,
+        refseq_gff3,
+        tair_gff3,
+        so_gff3,
+        wormbase_gff3,
+        coding_exons_gff3,
+        maker_gff3,
+    ),
+    *(sgd_gff3, *WITHOUT_GENES),
 )
+ANY_TEXT = {
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "bom": lambda text: "\ufeff" + text,
+    "no final newline": str.rstrip,
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n \t\n"),
+    "trailing spaces": lambda text: text.replace("\n", " \t\n"),
+    "comments": lambda text: "# made by > a tool\n" + text.replace("\n", "\n#a > b\n"),
+    "gzip": lambda text: gzip.compress(text.encode()),
+}
+"""Ways to save an annotation or a genome that change nothing."""
 
 
 def annotation(dialect, genes):
     return "".join(map(dialect, genes))
+
+
+def lines(*rows):
+    """Feature lines from `contig kind start end strand attributes`."""
+    fields = (row.split(" ", 5) for row in rows)
+    return "".join(
+        f"{c}\t.\t{kind}\t{a}\t{b}\t.\t{strand}\t.\t{rest}\n" for c, kind, a, b, strand, rest in fields
+    )
+
+
+def source(text, name="in.gtf"):
+    return Source(io.BytesIO(text.encode() if isinstance(text, str) else text), name)
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    sequence: str
+    gene: str
+    defect: int
+    length: int
+    note: str
+    introns: tuple[int, int]
+    """All, and the canonical ones."""
+
+
+def read_chunks(annotation, options, genome=None, chunk_bytes=CHUNK_BYTES):
+    """`genome` is a source, or `FurtherInputs` that hold one."""
+    shared = genome if isinstance(genome, inputs.FurtherInputs) else None
+    further = shared.sources if shared else {"genome": genome} if genome else {}
+    return inputs.read_chunks({"input": annotation, **further}, options, chunk_bytes, shared=shared)
+
+
+def read(text, genome, chunk_bytes=CHUNK_BYTES, **options):
+    """Each transcript, after the trip that a chunk makes between workers. `genome` is text, or is open."""
+    genome = source(genome, "genome.fa") if isinstance(genome, str | bytes) else genome
+    found = []
+    for chunk in read_chunks(source(text), Options(write=("annotation",), **options), genome, chunk_bytes):
+        records, transcripts = parse_spliced(Chunk.from_bytes(chunk.to_bytes()))
+        assert [records.id(row) for row in range(len(records))] == transcripts.ids.tolist()
+        found += [
+            Row(
+                transcripts.ids[row].decode(errors="replace"),
+                records.sequences.sequence(row),
+                transcripts.gene_ids[row].decode(errors="replace"),
+                transcripts.defects[row],
+                records.lengths[row],
+                "; ".join(note for note, where in transcripts.notes() if where[row]),
+                (transcripts.introns[row], transcripts.canonical_introns[row]),
+            )
+            for row in range(len(records))
+        ]
+    return found
+
+
+def sequences(*arguments, **options):
+    return [(row.id, row.sequence) for row in read(*arguments, **options)]

@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -41,3 +43,10 @@ def data():
     if not DATA.is_dir():
         pytest.skip(NO_DATA)
     return DATA
+
+
+@pytest.fixture(scope="session")
+def gffread():
+    if not shutil.which("gffread"):
+        pytest.skip("needs gffread: apt-get install gffread")
+    return lambda *arguments: subprocess.run(["gffread", *arguments], check=True, capture_output=True)

@@ -73,6 +73,9 @@ class Options:
         },
         needs={"annotation": "genome"},
     )
+    skip_checks: bool = _option(
+        False, "Skip the genome check", "Splice even if the genome does not seem to be the annotation's own."
+    )
 
     def __post_init__(self) -> None:
         for option in OPTIONS:

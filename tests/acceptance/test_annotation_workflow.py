@@ -17,13 +17,6 @@ GENOME, GENES = toy_genome()
 WRITE = ("--write", "fasta,peptides,annotation,parquet")
 
 
-@pytest.fixture(scope="module")
-def gffread():
-    if not shutil.which("gffread"):
-        pytest.skip("needs gffread: apt-get install gffread")
-    return lambda *arguments: subprocess.run(["gffread", *arguments], check=True, capture_output=True)
-
-
 @pytest.fixture
 def toy(tmp_path):
     (tmp_path / "genome.fa").write_text(GENOME)
@@ -118,6 +111,39 @@ def test_a_compressed_genome_is_read_in_place_and_recorded(toy):
 def test_a_mistake_is_named_and_leaves_no_file(toy, arguments, status, message):
     assert message in lncsift("predict", *arguments, "--outdir", "out", status=status, cwd=toy).stderr
     assert not list(toy.glob("out/*"))
+
+
+def test_a_genome_from_a_pipe_serves_several_inputs(toy):
+    for name, genes in (("a.gtf", GENES[:3]), ("b.gtf", GENES[-3:])):
+        (toy / name).write_text("a title\n" + annotation(stringtie, genes))
+    done = lncsift(
+        "predict",
+        "a.gtf",
+        "b.gtf",
+        "--genome",
+        "/dev/stdin",
+        "--outdir",
+        "out",
+        stdin=GENOME.encode(),
+        cwd=toy,
+    )
+    for name, genes in (("a", GENES[:3]), ("b", GENES[-3:])):
+        assert f"{name}.gtf: skipped 1 line" in done.stderr
+        rows = table_rows((toy / "out" / name / "predictions.tsv").read_text())
+        assert [int(row["length"]) for row in rows] == [len(gene.sequence) for gene in genes]
+        genome = json.loads((toy / "out" / name / "provenance.json").read_text())["genome"]
+        assert genome["sha256"] == hashlib.sha256(GENOME.encode()).hexdigest()
+
+
+def test_a_real_annotation_is_refused_on_another_assembly(data, tmp_path):
+    header, _, bases = gzip.decompress((data / "annotation/arabidopsis.fa.gz").read_bytes()).partition(b"\n")
+    middle = len(bases) // 4
+    (tmp_path / "other.fa").write_bytes(b"%b\n%b%b%b" % (header, bases[:middle], b"N" * 100, bases[middle:]))
+    done = lncsift(
+        "predict", data / "annotation/arabidopsis.gtf.gz", "--genome", tmp_path / "other.fa", status=1
+    )
+    assert "lack canonical splice sites" in done.stderr and "hold stop codons" in done.stderr
+    assert not done.stdout
 
 
 def test_an_input_is_never_replaced_by_a_side_file(tmp_path):

@@ -129,7 +129,7 @@ def test_pasted_text_is_classified_or_fails_with_its_cause(entered):
     [row] = table_rows(download(entered, classify(entered, "pasted sequences"), "predictions.tsv"))
     assert (row["length"], row["gc"]) == ("320", "0.5000")
 
-    entered.get_by_label("Or paste sequences").fill("@read\nACGT\n+\nIIII")
+    entered.get_by_label("Or paste sequences").fill("@read\nACGT\n+\nII")
     job = classify(entered, "pasted sequences", "failed")
     expect(job.locator(".error")).to_contain_text("FASTQ")
     job.get_by_role("button", name="Delete").click()

@@ -79,7 +79,7 @@ def test_submit_loads_no_numba(serve, tmp_path):
 
 
 def test_several_files_share_a_tag_and_a_bad_one_fails_alone(serve, tmp_path):
-    (tmp_path / "reads.fq").write_text("@read\nACGT\n+\nIIII\n")
+    (tmp_path / "reads.fq").write_text("@read\nACGT\n+\nII\n")
     (tmp_path / "empty.fa").touch()
 
     done = lncsift(

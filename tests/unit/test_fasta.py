@@ -14,11 +14,12 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 from lncsift.errors import InputError
-from lncsift.sequences.chunks import CHUNK_BYTES, MAX_NUCLEOTIDES, cut_fasta
+from lncsift.sequences.chunks import CHUNK_BYTES, MAX_HEADER_BYTES, MAX_NUCLEOTIDES, cut_fasta
 from lncsift.sequences.fasta import Defect, parse
 from lncsift.sequences.source import Source
 
 CLEAN = b">one first\nACGTACGTAC\nGGTTAACC\n>two\nTTGACCA\n"
+FASTQ = b"@one first\nACGTACGTACGGTTAACC\n+\n>>>>@@@@IIII++++II\n@two\nUUGACCA\n+two\n@IIIIII\n"
 RECORDS = [(b"one", "ACGTACGTACGGTTAACC", Defect.NONE), (b"two", "TTGACCA", Defect.NONE)]
 
 
@@ -72,6 +73,22 @@ SAME = {
     "cat without a newline": CLEAN.replace(b"\n>two", b">two"),
     "gaps": CLEAN.replace(b"GG", b"G-.-G"),
     "> in a description": CLEAN.replace(b"first", b"c.12A>G"),
+    "GenBank's numbers": b">one\nORIGIN\n        1 acgtacgtac\n       11 ggttaacc\n//\n>two\n1 ttgacca\n",
+    "EMBL's numbers": b">one\n     acgtacgtac     10\n     ggttaacc     18\n>two\nttgacca 7",
+    "a final star": CLEAN.replace(b"\n>two", b"*\n>two") + b"*\n",
+    "BioMart's last line": CLEAN + b"[success]\n",
+    "grep's separators": CLEAN.replace(b">two", b"--\n>two"),
+    "grep's names": b"a.fa:>one\na.fa-ACGTACGTACGGTTAACC\n--\nb.fa:>two\nb.fa-TTGACCA\n",
+    "grep's numbers": b"1:>one\n2-ACGTACGTACGGTTAACC\n--\n9:>two\n10-TTGACCA\n",
+    "grep's colours": CLEAN.replace(b">", b"\x1b[01;31m\x1b[K>\x1b[m\x1b[K"),
+    "R's quotes": b'"x"\r\n' + re.sub(rb"(.+)", rb'"\1"\r', CLEAN),
+    "R's row names": b'"x"\n' + re.sub(rb"(.+)", rb'"7" "\1"', CLEAN),
+    "R's print": re.sub(rb"(.+)", rb'[1] "\1"', CLEAN),
+    "pandas' index": b",0\n" + re.sub(rb"(.+)", rb"7,\1", CLEAN),
+    "a spreadsheet's quotes": CLEAN.replace(b">two", b'">two a, b"'),
+    "FASTQ": FASTQ,
+    "FASTQ, gzip and CRLF": gzip.compress(FASTQ.replace(b"\n", b"\r\n")),
+    "FASTQ with blank lines around": b"\n" + FASTQ + b"\n\n",
 }
 
 
@@ -100,6 +117,10 @@ def test_ids_stay_byte_for_byte():
         (b"", Defect.EMPTY),
         (b"MEEPQSDPSVEPPLSQETFSDLWKLL*", Defect.PROTEIN),
         (b"ACGT7ACGT", Defect.STRAY_CHARACTER),
+        (b"ACGT*ACGT", Defect.STRAY_CHARACTER),
+        (b"Sequence unavailable", Defect.UNAVAILABLE),
+        (b"No UTR is annotated for this transcript", Defect.UNAVAILABLE),
+        (b"NA", Defect.UNAVAILABLE),
         (b"ACNNNNNRY", Defect.MOSTLY_AMBIGUOUS),
         (b"ACGTNRYACGT", Defect.NONE),
         (b"A" * MAX_NUCLEOTIDES, Defect.NONE),
@@ -111,6 +132,27 @@ def test_a_bad_record_leaves_the_others_alone(body, defect):
     found = read(CLEAN + b">odd\n" + body + b"\n" + CLEAN)
     assert found[:2] == found[3:] == RECORDS
     assert found[2][2] == defect
+
+
+@pytest.mark.parametrize(
+    "form", [b">%b\t%b\n", b">%b a description %b\r\n", b'">%b","%b"\n', b'"1" ">%b" "%b"\n']
+)
+def test_a_sequence_on_its_headers_line(form):
+    bases = "ACGTTGCAAN" * 3
+    assert read(form % (b"a", bases.encode()) * 2) == [(b"a", bases, Defect.NONE)] * 2
+
+
+def test_an_empty_read_keeps_its_row():
+    assert read(FASTQ + b"@none\n\n+\n\n") == [*RECORDS, (b"none", "", Defect.EMPTY)]
+
+
+@pytest.mark.parametrize("chunk_bytes", [1000, CHUNK_BYTES])
+@pytest.mark.parametrize("size", [MAX_HEADER_BYTES + 1, 10 << 20, 14 << 20])
+def test_the_limit_on_a_header_is_the_stated_one(size, chunk_bytes):
+    assert len(read(CLEAN + b">".ljust(MAX_HEADER_BYTES, b"x") + b"\nACGT\n" + CLEAN, chunk_bytes)) == 5
+    for before in (b"", CLEAN):
+        with pytest.raises(InputError, match="over 1,048,576 bytes"):
+            read(before + b">".ljust(size, b"x") + b"\nACGT\n" + CLEAN, chunk_bytes)
 
 
 def test_a_chromosome_is_counted_but_never_held():
@@ -130,7 +172,13 @@ def test_a_chromosome_is_counted_but_never_held():
         (b"", "empty"),
         (b" \n\n", "empty"),
         (gzip.compress(b""), "empty"),
-        (b"@r1\nACGT\n+\n>III\n", "line 1 looks like FASTQ"),
+        (FASTQ[:-4], "not FASTQ .* at line 8"),
+        (FASTQ.replace(b"+\n", b""), "not FASTQ .* at line 3"),
+        (b"@r\n" + b"A" * (82 << 20), "FASTQ read takes over"),
+        (b"@HD\tVN:1.6\n", "is SAM"),
+        (b"<!DOCTYPE html>\n<html\n>", "web page"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (b"\x43\x27\x41\x1a\0\0", "2bit"),
         (b"LOCUS       NM_1  4 bp\nORIGIN\n 1 acgt\n//\n", "GenBank"),
         (CLEAN.decode().encode("utf-16"), "UTF-16"),
         (CLEAN.decode().encode("utf-16-le"), "UTF-16"),

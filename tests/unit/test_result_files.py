@@ -290,3 +290,16 @@ def test_force_removes_an_earlier_runs_side_files_and_nothing_else(run):
         run(fasta(GIVEN), Options())
     run(fasta(GIVEN), Options(), force=True)
     assert {path.name for path in folder.iterdir()} == {*output_names(Options()), "mine.txt"}
+
+
+def test_the_summary_and_the_report_give_canonical_introns_and_skipped_lines(run):
+    genome = ">c\n" + "ACCA" * 60 + "GT" + "C" * 40 + "AG" + "ACCA" * 60 + "C" * 44 + "ACCA" * 60 + "\n"
+    gene = replace(GENES[0], contig="c", strand="+", exons=[(1, 240), (285, 524), (569, 808)])
+    folder = run("My assembly\n" + stringtie(gene), Options(), genome)
+    summary, report = json.loads((folder / "summary.json").read_text()), (folder / "report.html").read_text()
+    assert summary["introns"] == {"all": 2, "canonical": 1, "canonical_share": 0.5}
+    assert (
+        "50.0% of the 2 introns" in report
+        and "My assembly" in summary["skipped"][0]
+        and "My assembly" in report
+    )

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -74,12 +75,13 @@ def predict(
 
     run = LocalRun(load_model(bundle, runtime, device), options, threads or default_threads())
     failed = False
-    for path, sample, folder in zip(inputs, names, folders, strict=True):
-        try:
-            _predict_one(run, {"input": path, **further}, sample, output, folder, force)
-        except InputError as error:  # One bad sample does not stop the others.
-            print(f"Error: {error}", file=sys.stderr)
-            failed = True
+    with run.sharing(further) if len(inputs) > 1 else nullcontext(run) as run:
+        for path, sample, folder in zip(inputs, names, folders, strict=True):
+            try:
+                _predict_one(run, {"input": path, **further}, sample, output, folder, force)
+            except InputError as error:  # One bad sample does not stop the others.
+                print(f"Error: {error}", file=sys.stderr)
+                failed = True
     if failed:
         raise typer.Exit(1)
 

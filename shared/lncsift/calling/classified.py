@@ -14,7 +14,7 @@ from lncsift.sequences.chunks import Chunk
 from lncsift.sequences.fasta import Records
 
 if TYPE_CHECKING:
-    from lncsift.sequences.annotation.transcripts import Transcript
+    from lncsift.sequences.annotation.transcripts import Transcripts
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Classified:
     calls: Calls
     hexamers: Floats
     """The model's table, by which the ORFs were chosen."""
-    transcripts: "list[Transcript] | None" = None
+    transcripts: "Transcripts | None" = None
     """Each record's structure, if the input is an annotation."""
 
     @property
@@ -61,6 +61,11 @@ class Classified:
     @property
     def orf_coverages(self) -> NDArray[np.float64]:
         return self.orf_lengths / np.maximum(self.records.lengths, 1)
+
+    @property
+    def codes(self) -> Bools:
+        """The records whose ORF is shown as a CDS."""
+        return self.has_orf & np.isin(self.calls.labels, (Label.CODING, Label.REVERSE_CODING))
 
     @property
     def translated(self) -> Bools:

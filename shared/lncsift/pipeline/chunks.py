@@ -1,7 +1,5 @@
 """Classify one chunk. The command, Python and the workers all come through here."""
 
-import numpy as np
-
 from lncsift.calling.classified import Classified
 from lncsift.calling.classify import classify
 from lncsift.models.model import Model
@@ -14,10 +12,10 @@ def classify_chunk(chunk: Chunk, model: Model, options: Options) -> Classified:
     if not chunk.structures:
         records = parse(chunk)
         return Classified(chunk, records, classify(records, model, options), model.hexamers)
-    from lncsift.sequences.annotation.transcripts import parse_spliced
+    from lncsift.sequences.annotation.transcripts import UNSTRANDED, parse_spliced
 
     records, transcripts = parse_spliced(chunk)
-    stranded = np.array([transcript.strand != b"." for transcript in transcripts])
+    stranded = transcripts.strands != UNSTRANDED
     return Classified(
         chunk, records, classify(records, model, options, stranded), model.hexamers, transcripts
     )

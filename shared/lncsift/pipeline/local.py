@@ -4,7 +4,7 @@ import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -20,7 +20,7 @@ from lncsift.results.summary import Summary
 from lncsift.results.table import header_line, predictions, tsv_rows
 from lncsift.results.values import table_values
 from lncsift.sequences.chunks import CHUNK_BYTES, Chunk
-from lncsift.sequences.inputs import read_chunks
+from lncsift.sequences.inputs import FurtherInputs, read_chunks
 from lncsift.sequences.source import Source, open_source
 
 _Rendered = TypeVar("_Rendered")
@@ -35,9 +35,16 @@ class LocalRun:
     threads: int = field(default_factory=default_threads)
     chunk_bytes: int = CHUNK_BYTES
     progress: Progress = no_progress
+    shared: FurtherInputs | None = None
+
+    @contextmanager
+    def sharing(self, further: Inputs) -> Iterator["LocalRun"]:
+        """A run that reads these inputs once for all its samples, which a pipe allows no other way."""
+        with _opened(further, hashed=True) as sources, FurtherInputs(sources, shared=True) as shared:
+            yield replace(self, shared=shared)
 
     def predictions(self, inputs: Inputs) -> Iterator[Prediction]:
-        with _opened(inputs, hashed=False) as sources:
+        with self._sources(inputs, hashed=False) as sources:
             for values, _ in self._chunks(sources, Summary(), lambda each: table_values(each, self.options)):
                 yield from predictions(values)
 
@@ -47,7 +54,7 @@ class LocalRun:
             return header_line(values), tsv_rows(values)
 
         summary = Summary()
-        with _opened(inputs, hashed=False) as sources:
+        with self._sources(inputs, hashed=False) as sources:
             for index, ((header, rows), _) in enumerate(self._chunks(sources, summary, tabulate)):
                 table.write(rows if index else header + rows)
         return summary
@@ -68,7 +75,7 @@ class LocalRun:
             folder, output_names(self.options), [*map(Path, inputs.values())], force=force
         )
         with (
-            _opened(inputs, hashed=True) as sources,
+            self._sources(inputs, hashed=True) as sources,
             destination.staging() as staging,
             ResultWriter(staging, self.options) as writer,
         ):
@@ -96,6 +103,14 @@ class LocalRun:
             writer.finish(run)
         return writer.summary
 
+    @contextmanager
+    def _sources(self, inputs: Inputs, *, hashed: bool) -> Iterator[dict[Role, Source]]:
+        shared = self.shared.sources if self.shared else {}
+        with _opened(
+            {role: path for role, path in inputs.items() if role not in shared}, hashed=hashed
+        ) as own:
+            yield {**own, **shared}
+
     def _chunks(
         self, sources: Mapping[Role, Source], summary: Summary, render: Callable[[Classified], _Rendered]
     ) -> Iterator[tuple[_Rendered, float]]:
@@ -106,7 +121,9 @@ class LocalRun:
             classified = classify_chunk(chunk, self.model, self.options)
             return render(classified), Summary.of(classified), round(time.perf_counter() - start, 3)
 
-        chunks = read_chunks(sources, self.options, self.chunk_bytes, self.progress)
+        chunks = read_chunks(
+            sources, self.options, self.chunk_bytes, self.progress, self.threads, self.shared
+        )
         for rendered, counts, seconds in ordered_map(process, chunks, self.threads):
             summary.add(counts)
             yield rendered, seconds

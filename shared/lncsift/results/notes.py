@@ -12,6 +12,7 @@ from lncsift.sequences.fasta import Defect
 
 REASONS = {
     Defect.EMPTY: "empty sequence",
+    Defect.UNAVAILABLE: "no sequence: the record says that it is unavailable",
     Defect.PROTEIN: "looks like protein, not nucleotides",
     Defect.STRAY_CHARACTER: "holds a character that is not a nucleotide",
     Defect.MOSTLY_AMBIGUOUS: "mostly N or other ambiguous letters",
@@ -19,9 +20,12 @@ REASONS = {
     Defect.UNKNOWN_CONTIG: "its contig is not in the genome",
     Defect.PAST_CONTIG_END: "an exon lies past the end of its contig",
     Defect.MIXED_STRANDS: "its lines name both strands",
-    Defect.OVERLAPPING_EXONS: "its exons overlap",
+    Defect.OVERLAPPING_EXONS: "its exons overlap widely, as if two transcripts shared this id",
     Defect.SHARED_ID: "several transcripts on one contig share this id",
     Defect.EXONS_TOO_LONG: f"its exons add up to over {MAX_NUCLEOTIDES // 10**6} Mnt",
+    Defect.BAD_LINE: "one of its lines has a faulty start, end, strand or BED block",
+    Defect.NO_TRANSCRIPT: "an exon that names no transcript",
+    Defect.NO_EXONS: "no exon lines, beside a transcript that has them",
 }
 _RIVALS = {
     Rival.UNCLEAR: "not clearly non-coding when reversed",
@@ -44,9 +48,8 @@ def notes_of(classified: Classified) -> Choices:
     notes = Choices([_reason(Defect(kind // 256), kind % 256) for kind in kinds.tolist()], picks)
     notes = with_note(notes, "alignment gaps removed", (layout["gaps"] > 0) & (defects == Defect.NONE))
     if classified.transcripts:
-        remarks = np.array([transcript.note for transcript in classified.transcripts])
-        for remark in sorted(set(remarks.tolist()) - {""}):
-            notes = with_note(notes, remark, remarks == remark)
+        for remark, where in classified.transcripts.notes():
+            notes = with_note(notes, remark, where)
     for rival, text in _RIVALS.items():
         notes = with_note(notes, text, classified.calls.rivals == rival)
     return with_note(notes, "header has no id", layout["id_start"] == layout["id_end"])

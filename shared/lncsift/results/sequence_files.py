@@ -27,14 +27,22 @@ def fasta_texts(chunk: Chunk, classified: Classified) -> dict[str, bytes]:
     if chunk.overflow or chunk.overlong_length:
         return {FASTA_FILES[Label.INVALID]: chunk.text if chunk.overflow else b""}
     texts = [bytearray() for _ in FASTA_FILES]
+    text = classified.records.text.tobytes()
     places = classified.records.layout[["header_start", "header_end", "end"]].tolist()
     for label, (start, header_end, end) in zip(classified.calls.labels.tolist(), places, strict=True):
-        body = chunk.text[header_end:end]
+        body = text[header_end:end]
         if b";" in body or b"#" in body:
             body = COMMENT_LINE.sub(b"", body)
         letters = body.translate(None, SPACES).replace(codecs.BOM_UTF8, b"").replace(_NO_BREAK_SPACE, b"")
-        texts[label] += b">%b\n%b\n" % (chunk.text[start:header_end], letters)
+        texts[label] += b">%b\n%b\n" % (_header(text[start:header_end], classified), letters)
     return dict(zip(FASTA_FILES, map(bytes, texts), strict=True))
+
+
+def _header(header: bytes, classified: Classified) -> bytes:
+    """An annotation's id may hold spaces, but other tools take a header's first word for the id."""
+    if classified.transcripts is None or b" " not in header:
+        return header
+    return b"%b %b" % (header.replace(b"%", b"%25").replace(b" ", b"%20"), header)
 
 
 def peptides_text(classified: Classified) -> bytes:
@@ -43,6 +51,7 @@ def peptides_text(classified: Classified) -> bytes:
     residues = _RESIDUES[tuple(orfs.codes.reshape(-1, 3).T)].tobytes()
     bounds = (orfs.offsets // 3).tolist()
     return b"".join(
-        b">%b\n%b\n" % (classified.records.header(row), residues[start:end].removesuffix(b"*"))
+        b">%b\n%b\n"
+        % (_header(classified.records.header(row), classified), residues[start:end].removesuffix(b"*"))
         for row, start, end in zip(rows.tolist(), bounds, bounds[1:], strict=False)
     )

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lncsift.results.cells import Cells, Choices, join_rows, numbers, users_text
+from lncsift.results.cells import Choices, join_rows, looks_like_formula, numbers, users_text
 from lncsift.results.columns import COLUMNS, Column, Prediction
 from lncsift.results.notes import with_note
 from lncsift.results.values import Numbers, Values
+from lncsift.sequences.texts import Texts
 
 
 def header_line(names: Iterable[str]) -> bytes:
@@ -25,9 +26,9 @@ def tsv_rows(values: Mapping[str, Values]) -> bytes:
     guarded, notes = dict(values), values["note"]
     assert isinstance(notes, Choices)
     for column in (COLUMNS[name] for name in values if COLUMNS[name].users_text):
-        guarded[column.name] = cells = users_text(_cells(column, values[column.name]))
-        assert cells.quoted is not None
-        notes = with_note(notes, column.quoted_note, cells.quoted)
+        cells = _cells(column, values[column.name])
+        guarded[column.name] = users_text(cells)
+        notes = with_note(notes, column.quoted_note, looks_like_formula(cells))
     return exact_rows(guarded | {"note": notes})
 
 
@@ -38,12 +39,12 @@ def predictions(values: Mapping[str, Values]) -> Iterator[Prediction]:
     )
 
 
-def _cells(column: Column, values: Values) -> Cells:
+def _cells(column: Column, values: Values) -> Texts:
     if isinstance(values, Numbers):
         if column.type is bool:
             return Choices(("false", "true"), values.values).cells()
         return numbers(values.values, values.present, column.decimals)
-    return values if isinstance(values, Cells) else values.cells()
+    return values if isinstance(values, Texts) else values.cells()
 
 
 def _objects(column: Column, values: Values) -> Iterable[Any]:
@@ -54,5 +55,4 @@ def _objects(column: Column, values: Values) -> Iterable[Any]:
         return list(
             np.array([column.parse(text) for text in values.texts], object)[values.picks.astype(np.int64)]
         )
-    pool, bounds = values.pool.data, zip(values.starts.tolist(), values.ends.tolist(), strict=True)
-    return [str(pool[start:end], errors="surrogateescape") for start, end in bounds]
+    return [text.decode(errors="surrogateescape") for text in values.tolist()]

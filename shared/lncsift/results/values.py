@@ -11,9 +11,10 @@ from lncsift.calling.classified import Classified
 from lncsift.calling.labels import LABELS
 from lncsift.features.orfs import ORF_TYPES
 from lncsift.options import Options
-from lncsift.results.cells import Cells, Choices
+from lncsift.results.cells import Choices
 from lncsift.results.columns import COLUMNS
 from lncsift.results.notes import notes_of
+from lncsift.sequences.texts import Texts
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Numbers:
     present: Bools | None = None
 
 
-Values: TypeAlias = Cells | Choices | Numbers
+Values: TypeAlias = Texts | Choices | Numbers
 
 
 def table_values(classified: Classified, options: Options) -> dict[str, Values]:
@@ -34,7 +35,7 @@ def table_values(classified: Classified, options: Options) -> dict[str, Values]:
     )
     layout = records.layout
     values: dict[str, Values] = {
-        "id": Cells(records.text, layout["id_start"].astype(np.int64), layout["id_end"].astype(np.int64)),
+        "id": Texts(records.text, layout["id_start"], layout["id_end"]),
         "length": Numbers(records.lengths),
         "label": Choices(LABELS, calls.labels),
         "p_lncrna": Numbers(calls.p_lncrna, valid),
@@ -46,7 +47,7 @@ def table_values(classified: Classified, options: Options) -> dict[str, Values]:
         "note": notes_of(classified),
     }
     if classified.transcripts:
-        values["gene_id"] = Cells.of([transcript.gene_id for transcript in classified.transcripts])
+        values["gene_id"] = classified.transcripts.gene_ids
     if options.features:
         from lncsift.results.evidence import gc_shares, hexamer_means, testcode_scores
 

@@ -12,7 +12,8 @@ from typing import Self
 from lncsift._util import packing
 from lncsift.errors import InputError
 from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
-from lncsift.sequences.source import Source
+from lncsift.sequences.rewriting import as_fasta
+from lncsift.sequences.source import Readable, Source
 
 CHUNK_BYTES = 3 << 20
 MAX_NUCLEOTIDES = 2_000_000
@@ -36,42 +37,69 @@ class Chunk:
     overflow: bool = False
     """If set, `text` is a piece of such a record. It gives no row, and only passes on to `invalid.fa`."""
     structures: bytes = b""
-    """For an annotation, each record's `Transcript.to_line`."""
+    """For an annotation, the records' `Transcripts.to_bytes`."""
+    warnings: tuple[str, ...] = ()
+    """On an input's first chunk, what the reader skipped or could not use."""
 
     def to_bytes(self) -> bytes:
-        fields = {"overlong_length": self.overlong_length, "overflow": self.overflow}
+        fields = {
+            "overlong_length": self.overlong_length,
+            "overflow": self.overflow,
+            "warnings": self.warnings,
+        }
         return packing.pack(fields, {"text": self.text, "structures": self.structures})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         fields, blobs = packing.unpack(data)
-        return cls(**fields, **blobs)
+        return cls(warnings=tuple(fields.pop("warnings")), **fields, **blobs)
 
 
 def cut_fasta(
     source: Source, chunk_bytes: int = CHUNK_BYTES, *, keep_overflow: bool = False
 ) -> Iterator[Chunk]:
-    """Yield chunks of about `chunk_bytes`, or of one record where that is longer."""
-    text = skip_preamble(source.read(MAX_PREAMBLE_BYTES), source.name)
+    """Yield chunks of about `chunk_bytes`, or of one record where that is longer. FASTQ is read as FASTA."""
+    head = source.read(MAX_PREAMBLE_BYTES)
+    stream: Readable = source
+    if rewritten := as_fasta(head, source):
+        stream, head = rewritten, rewritten.read(MAX_PREAMBLE_BYTES)
+    text = skip_preamble(head, source.name)
     start = 0
     wanted = chunk_bytes
     while True:
         missing = wanted - (len(text) - start)
         if missing > 0:
-            text, start = text[start:] + source.read(missing), 0
+            text, start = text[start:] + stream.read(missing), 0
             if len(text) < wanted:
                 break
         end = _last_record_start(text, start, start + wanted)
         if end > start:
-            yield Chunk(text[start:end])
+            yield Chunk(check_headers(text[start:end], source.name))
             start, wanted = end, chunk_bytes
         elif wanted <= MAX_RECORD_BYTES:
             wanted *= 2
         else:
-            text = yield from _pass_overlong(text[start:], source, keep_overflow)
+            text = yield from _pass_overlong(check_headers(text[start:], source.name), stream, keep_overflow)
             start, wanted = 0, chunk_bytes
     if text:
-        yield Chunk(text)
+        yield Chunk(check_headers(text, source.name))
+
+
+def check_headers(text: bytes, name: str) -> bytes:
+    """Return `text` unless a header is too long. Such a line spans one of the places that this probes."""
+    at = 0
+    while (at := at + MAX_HEADER_BYTES) < len(text):
+        start = text.rfind(b"\n", 0, at) + 1
+        start = max(start, text.rfind(b"\r", start, at) + 1)
+        end = text.find(b"\n", at) % (len(text) + 1)
+        end = at = text.find(b"\r", at, end) % (end + 1)
+        mark = text.find(b">", start, end)
+        if mark >= 0 and end - mark > MAX_HEADER_BYTES and text[start] not in b";#":
+            raise InputError(
+                f"{name}: the header that starts {text[mark : mark + 40].decode(errors='replace')!r} is over "
+                f"{MAX_HEADER_BYTES:,} bytes long. The file may have lost its line ends"
+            )
+    return text
 
 
 def _last_record_start(text: bytes, start: int, end: int) -> int:
@@ -85,14 +113,10 @@ def _last_record_start(text: bytes, start: int, end: int) -> int:
     return start
 
 
-def _pass_overlong(text: bytes, source: Source, keep_overflow: bool) -> Generator[Chunk, None, bytes]:
+def _pass_overlong(text: bytes, source: Readable, keep_overflow: bool) -> Generator[Chunk, None, bytes]:
     """Count the record at the start of `text` as it streams by, and return the text after it."""
-    header_end = LINE_END.search(text, 0, MAX_HEADER_BYTES)
-    if not header_end:
-        raise InputError(
-            f"{source.name}: the header that starts {text[:40].decode(errors='replace')!r} is over "
-            f"{MAX_HEADER_BYTES:,} bytes long. The file may have lost its line ends"
-        )
+    header_end = LINE_END.search(text)
+    assert header_end, "the header's length has been checked"
     header, text = text[: header_end.start()] + b"\n", text[header_end.end() :]
     if keep_overflow:
         yield Chunk(header, overflow=True)

@@ -16,6 +16,7 @@ from lncsift._kernels.jit import inline, kernel
 from lncsift._util.arrays import Bytes, Ints
 from lncsift.sequences.batch import CODES, A, Batch, C, G, N, T
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk, cut_fasta
+from lncsift.sequences.mending import says_no_sequence, with_line_end, without_debris, without_quote
 from lncsift.sequences.source import open_source
 
 
@@ -33,6 +34,11 @@ class Defect(IntEnum):
     OVERLAPPING_EXONS = 9
     SHARED_ID = 10
     EXONS_TOO_LONG = 11
+    BAD_LINE = 12
+    NO_TRANSCRIPT = 13
+    NO_EXONS = 14
+    # A FASTA record with words in place of its bases.
+    UNAVAILABLE = 15
 
 
 RECORD = np.dtype(
@@ -90,7 +96,38 @@ class Records:
         return self.text[self.layout["header_start"][row] : self.layout["header_end"][row]].tobytes()
 
 
-def parse(chunk: Chunk) -> Records:
+def parse(chunk: Chunk, *, as_saved: bool = True) -> Records:
+    """Text that is not `as_saved` by a user needs no mending."""
+    records = _records(chunk)
+    return _mended(chunk.text, records) if as_saved and not chunk.overlong_length else records
+
+
+def _mended(text: bytes, records: Records) -> Records:
+    """Only the few records that look odd meet Python. grep's `--` reads as two gaps."""
+    layout = records.layout
+    quoted = records.text[layout["header_end"] - 1] == ord('"')
+    odd = np.flatnonzero(
+        (layout["stray"] >= 0) | (layout["gaps"] == 2) | (records.lengths <= len("NaN")) | quoted
+    )
+    mended, unavailable = bytearray(), []
+    places = layout[odd][["header_start", "header_end", "end"]].tolist()
+    for row, (start, header_end, end) in zip(odd.tolist(), places, strict=True):
+        header, body = without_quote(text[start:header_end]), without_debris(text[header_end:end])
+        if says_no_sequence(body):
+            unavailable.append(row)
+            body = b"\n" * len(body)
+        elif not body.strip():
+            header = with_line_end(header)
+        if header + body != text[start:end]:
+            mended = mended or bytearray(text)
+            mended[start:end] = header + body
+    if mended:
+        records = _records(Chunk(bytes(mended)))
+        records.defects[unavailable] = Defect.UNAVAILABLE
+    return records
+
+
+def _records(chunk: Chunk) -> Records:
     text = np.frombuffer(b"" if chunk.overflow else chunk.text, np.uint8)
     most = int(np.count_nonzero(text == _MARK))
     layout = np.zeros(most, RECORD)

@@ -1,11 +1,31 @@
-"""The one door through which an input becomes chunks, for the command and for the service's plan stage."""
+"""The one door through which a sample becomes chunks, for the command and for the service's plan stage."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, nullcontext
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from lncsift._util.progress import Progress, no_progress
 from lncsift.options import Options, Role
 from lncsift.sequences.chunks import CHUNK_BYTES, Chunk, cut_fasta
 from lncsift.sequences.source import Source
+
+if TYPE_CHECKING:
+    from lncsift.sequences.annotation.genome import Genome
+
+
+class FurtherInputs(ExitStack):
+    """The inputs beside the transcripts. If `shared`, they serve many samples and are still read once."""
+
+    def __init__(self, sources: Mapping[Role, Source], *, shared: bool) -> None:
+        super().__init__()
+        self.sources, self._shared = sources, shared
+
+    @cached_property
+    def genome(self) -> "Genome":
+        from lncsift.sequences.annotation.genome import Genome
+
+        return self.enter_context(Genome(self.sources["genome"], shared=self._shared))
 
 
 def read_chunks(
@@ -13,15 +33,17 @@ def read_chunks(
     options: Options,
     chunk_bytes: int = CHUNK_BYTES,
     progress: Progress = no_progress,
+    threads: int = 2,
+    shared: FurtherInputs | None = None,
 ) -> Iterator[Chunk]:
-    """Chunks in input order. Once they are exhausted, each source has been read, and hashed, to its end."""
+    """Chunks in input order. Once they are exhausted, each hashed source has been read to its end."""
     options.check_inputs(sources)
-    source, genome = sources["input"], sources.get("genome")
-    if genome:
+    source = sources["input"]
+    if "genome" in sources:
         from lncsift.sequences.annotation.splicing import cut_annotation
 
-        keep_attributes = "annotation" in options.write
-        yield from cut_annotation(source, genome, chunk_bytes, progress, keep_attributes=keep_attributes)
+        with nullcontext(shared) if shared else FurtherInputs(sources, shared=False) as further:
+            yield from cut_annotation(source, further.genome, options, chunk_bytes, progress, threads)
         return
     for chunk in cut_fasta(source, chunk_bytes, keep_overflow="fasta" in options.write):
         progress(source.name, source.size, None)

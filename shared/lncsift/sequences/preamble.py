@@ -8,17 +8,36 @@ from lncsift.errors import InputError
 MAX_PREAMBLE_BYTES = 1 << 20
 
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
-_OTHER_FORMATS = (
-    (rb"@(HD|SQ)\t", "is SAM, not FASTA. Convert it with `samtools fasta`"),
-    (rb"@", "looks like FASTQ, not FASTA. Convert it with `seqtk seq -a`"),
-    (rb"LOCUS\s", "is GenBank, not FASTA. Export the records as FASTA"),
-    (rb"ID   \S", "is EMBL, not FASTA. Export the records as FASTA"),
-    (rb"\{\\rtf", "is rich text, not FASTA. Save it as plain text"),
-    (
-        rb"[^\t#]+\t([^\t]*\t[^\t]*\t)?\d+\t\d+\t",
-        "looks like an annotation (GTF, GFF3 or BED), not FASTA. Give its genome with --genome",
-    ),
+_EXPORT = "Export the records as FASTA"
+# Each format's first line, and what to do about it.
+_OTHER_FORMATS = {
+    "SAM": (rb"@(HD|SQ|RG|PG|CO)\t", "Convert it with `samtools fasta`"),
+    "FASTQ": (rb"@", "It is read only as transcripts, and only if it starts with its first read"),
+    "GenBank": (rb"LOCUS\s", _EXPORT),
+    "EMBL": (rb"ID   \S", _EXPORT),
+    "rich text": (rb"\{\\rtf", "Save it as plain text"),
+    "a web page": (rb"(?i)<(!doctype|html|\?xml)", "Its download may have failed"),
+    "a Git LFS pointer": (rb"version https://git-lfs", "Fetch the file itself with `git lfs pull`"),
+}
+_ANNOTATION = rb"[^\t#]+\t([^\t]*\t[^\t]*\t)?\d+\t\d+\t"
+_BINARY_FORMATS = (
+    ((b"\x43\x27\x41\x1a", b"\x1a\x41\x27\x43"), "UCSC's 2bit", "Convert it with `twoBitToFa`"),
+    ((b"\xeb\xf2\x89\x87", b"\x87\x89\xf2\xeb"), "bigBed", "Convert it with `bigBedToBed`"),
+    ((b"BAM\1", b"CRAM"), "BAM or CRAM", "Convert it with `samtools fasta`, or assemble its reads"),
+    ((b"PK\3\4",), "binary data (a zip archive or an Office file)", "Unpack it, or save it as plain text"),
+    ((b"",), "binary data", "Unpack a zip or tar archive first"),
 )
+
+
+def other_format(line: bytes) -> str:
+    """The name of the format that starts with this line, if it is one that people mistake for ours."""
+    return next((name for name, (pattern, _) in _OTHER_FORMATS.items() if re.match(pattern, line)), "")
+
+
+def binary_format(head: bytes, wanted: str) -> str:
+    """The end of a message about a file that starts with `head` and is not text."""
+    name, advice = next((name, advice) for magic, name, advice in _BINARY_FORMATS if head.startswith(magic))
+    return f"is {name}, not {wanted}. {advice}"
 
 
 def skip_preamble(head: bytes, name: str) -> bytes:
@@ -28,14 +47,16 @@ def skip_preamble(head: bytes, name: str) -> bytes:
     for number, match in enumerate(_LINE.finditer(head), start=1):
         line = match[1].removeprefix(codecs.BOM_UTF8).strip()
         if b"\0" in line:
-            raise InputError(
-                f"{name}: line {number} is binary data, not FASTA. Unpack a zip or tar archive first"
-            )
+            raise InputError(f"{name}: line {number} {binary_format(head, 'FASTA')}")
         if line.startswith(b">"):
             return head[head.index(b">", match.start()) :]
-        for pattern, verdict in _OTHER_FORMATS:
-            if re.match(pattern, line):
-                raise InputError(f"{name}: line {number} {verdict}")
+        if other := other_format(line):
+            raise InputError(f"{name}: line {number} is {other}, not FASTA. {_OTHER_FORMATS[other][1]}")
+        if re.match(_ANNOTATION, line):
+            raise InputError(
+                f"{name}: line {number} looks like an annotation (GTF, GFF3 or BED), not FASTA. "
+                "Give its genome with --genome"
+            )
         if _is_sequence(line.partition(b">")[0]):
             raise InputError(
                 f"{name}: line {number} is sequence with no header above it. Add a line like `>name`"

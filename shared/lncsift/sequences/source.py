@@ -64,7 +64,9 @@ class Source:
     def __init__(
         self, stream: Readable, name: str, *, hashed: bool = True, max_bytes: int | None = None
     ) -> None:
-        self.name = name
+        self.name, self.hashed = name, hashed
+        self.path: Path | None = None
+        """Where it is on this machine, if it was opened by its path."""
         self._tap = _Tap(stream, hashed)
         self._max_bytes = max_bytes
         self._plain = decompressed(io.BufferedReader(self._tap))
@@ -120,4 +122,6 @@ def open_source(path: str | Path, *, hashed: bool = False) -> Iterator[Source]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     with stream:
-        yield Source(stream, str(path), hashed=hashed)
+        source = Source(stream, str(path), hashed=hashed)
+        source.path = Path(path)
+        yield source

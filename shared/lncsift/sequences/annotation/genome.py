@@ -1,133 +1,190 @@
-"""Random access to a genome that arrives as a stream.
+"""Random access to a genome, through pyfaidx.
 
-pyfaidx needs a seekable file with even lines and an index. So the contigs that the annotation names are
-copied once into temporary files. These have no name on disk, and vanish even if the process is killed.
+A plain file with even lines is sliced where it lies. Anything else is copied once into a temporary file.
+Nothing is ever written beside the genome.
 """
 
-import codecs
-import string
-import tempfile
-from collections.abc import Container, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from typing import IO, Any
+import os
+from contextlib import ExitStack, closing
+from typing import IO, Self
 
+import numpy as np
 from pyfaidx import Faidx
 
+from lncsift._util.arrays import Bools, Bytes, Ints
 from lncsift._util.progress import Progress
 from lncsift.errors import InputError
+from lncsift.sequences.annotation.indexing import CONTIG, read_index, scan
+from lncsift.sequences.annotation.intervals import coordinates_of, gaps_before, places, sets_of
 from lncsift.sequences.annotation.lines import shown
-from lncsift.sequences.annotation.transcripts import Transcript
-from lncsift.sequences.chunks import CHUNK_BYTES, COMMENT_LINE, LINE_END, MAX_HEADER_BYTES, SPACES
+from lncsift.sequences.annotation.temporary import temporary_file, write
+from lncsift.sequences.batch import offsets_of
+from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
 from lncsift.sequences.source import Source
+from lncsift.sequences.texts import Names, Texts
 
-EXAMPLE_NAMES = 3
-
-# A gap in a genome still takes up a position.
-_GAPS_AS_N = bytes.maketrans(b"-.", b"NN")
-_COMPLEMENT = bytes.maketrans(b"ACGTURYKMBDHVacgturykmbdhv", b"TGCAAYRMKVHDBtgcaayrmkvhdb")
+# Reading this many bases that are not wanted costs less than another call to pyfaidx.
+_BRIDGED_BASES = 2048
 
 
-@dataclass(frozen=True)
 class Genome:
-    first_names: list[bytes]
-    """The file's first few sequences, wanted or not."""
-    contigs: dict[bytes, str]
-    """The wanted contigs that it holds, each with its name in `index`."""
-    index: Any
+    """A genome that is read when it is first needed, and once only. Close it after use.
 
-    def length(self, contig: bytes) -> int:
-        return int(self.index.index[self.contigs[contig]].rlen)
-
-    def splice(self, transcript: Transcript) -> bytes:
-        """The transcript's sequence from its 5' end. One without a strand is read along the contig."""
-        contig = self.contigs[transcript.contig]
-        exons: list[str] = [self.index.fetch(contig, exon.start, exon.end) for exon in transcript.exons]
-        sequence = "".join(exons).encode()
-        return sequence.translate(_COMPLEMENT)[::-1] if transcript.strand == b"-" else sequence
-
-
-@contextmanager
-def open_genome(
-    source: Source, head: bytes, wanted: Container[bytes] | None, progress: Progress
-) -> Iterator[Genome]:
-    """Read `source` to its end. `head` is what has been read of it already, from its first header on.
-
-    The contigs in `wanted` are kept, or all of them if that is `None`.
+    A `shared` one serves any number of annotations, one after another. Otherwise a copy holds only the
+    contigs of the first.
     """
-    with tempfile.TemporaryFile() as bases, tempfile.TemporaryFile() as fai:
-        first_names, lengths = _copy_contigs(source, head, wanted, bases, progress)
-        bases.flush()
-        offset = 0
-        for number, length in enumerate(lengths.values()):
-            fai.write(b"%d\t%d\t%d\t%d\t%d\n" % (number, length, offset, length, length))
-            offset += length
-        fai.seek(0)
-        paths = (f"/dev/fd/{file.fileno()}" for file in (bases, fai))
-        with closing(Faidx(*paths, as_raw=True, strict_bounds=True, build_index=False)) as index:
-            yield Genome(first_names, {name: str(number) for number, name in enumerate(lengths)}, index)
 
+    def __init__(self, source: Source, *, shared: bool = True) -> None:
+        self.source = source
+        self.names = Texts.of([])
+        """Of every contig, in the file's order."""
+        self._shared = shared
+        self._table = np.zeros(0, CONTIG)
+        self._numbers = Names()
+        self._rows = self._copies = np.zeros(0, np.int64)
+        self._files = ExitStack()
+        self._head: bytes | None = None
+        self._offset = 0
+        self._failure: Exception | None = None
+        self._bases: IO[bytes] | None = None
 
-def sequence_name(header: bytes) -> bytes:
-    return next(iter(header[1:].split(maxsplit=1)), b"")
+    def __enter__(self) -> Self:
+        return self
 
+    def __exit__(self, *_: object) -> None:
+        self._files.close()
 
-def _copy_contigs(
-    source: Source, head: bytes, wanted: Container[bytes] | None, bases: IO[bytes], progress: Progress
-) -> tuple[list[bytes], dict[bytes, int]]:
-    first_names: list[bytes] = []
-    lengths: dict[bytes, int] = {}
-    name = b""
-    for header, text in _pieces(source, head, progress):
-        if header:
-            name = sequence_name(header)
-            if name in lengths:
-                raise InputError(f"{source.name}: two sequences are named {shown(name)}")
-            if wanted is None or name in wanted:
-                lengths[name] = 0
-            if len(first_names) < EXAMPLE_NAMES:
-                first_names.append(name)
-        elif name in lengths:
-            letters = text.translate(_GAPS_AS_N, SPACES)
-            if letters and not letters.isalpha():
-                stray = letters.translate(None, string.ascii_letters.encode())[:1]
-                raise InputError(
-                    f"{source.name}: {shown(name)} holds {shown(stray)}, which is not a nucleotide"
-                )
-            lengths[name] += bases.write(letters)
-    return first_names, lengths
+    @property
+    def lengths(self) -> Ints:
+        return self._table["length"]
 
+    def check_start(self) -> bytes:
+        """Refuse at once what is not FASTA. Returns what was read."""
+        if self._failure:
+            raise self._failure
+        if self._head is None:
+            self._head = self.source.read(MAX_PREAMBLE_BYTES)
+        try:
+            self._offset = len(self._head) - len(skip_preamble(self._head, self.source.name))
+        except InputError as error:
+            raise InputError(f"--genome must be the genome's FASTA file. {error}") from error
+        return self._head
 
-def _pieces(source: Source, text: bytes, progress: Progress) -> Iterator[tuple[bytes, bytes]]:
-    """Yield `(header line, b"")` and `(b"", some sequence lines)`, however long a contig or its lines are."""
-    more = b"\n"
-    while more:
-        more = source.read(CHUNK_BYTES)
-        progress(source.name, source.size, None)
-        # What may go on in the next block waits for it: the last line, unless that is a long one of bases.
-        cut = len(text)
-        if more:
-            line_start = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
-            if cut - line_start <= MAX_HEADER_BYTES:
-                cut = line_start
-            elif (mark := text.find(b">", line_start)) >= 0:
-                cut = mark
-            if len(text) - cut > MAX_HEADER_BYTES:
-                raise InputError(f"{source.name}: a header is over {MAX_HEADER_BYTES:,} bytes long")
-        yield from _split(text[:cut])
-        text = text[cut:] + more
+    def find(self, *spellings: Texts, wanted: Bools, progress: Progress) -> Ints:
+        """The row in `names` of each wanted contig, by its first spelling that is there, or -1."""
+        if not self._bases:
+            names = Names()
+            for each in spellings:
+                names.add(each.take(wanted))
+            head = self.check_start()
+            try:
+                self._read(head, None if self._shared else names, progress)
+            except Exception as error:  # A stream that failed midway must not be read on for the next input.
+                self._failure = error
+                raise
+        numbers = np.zeros(len(wanted), np.int32)
+        for each in spellings:
+            numbers = np.where(numbers > 0, numbers, self._numbers.find(each.only(wanted)))
+        rows = np.where(numbers > 0, self._rows[numbers], -1)
+        for row in rows[self._copies[numbers] * (numbers > 0) > 1]:
+            raise InputError(f"{self.source.name}: two sequences are named {shown(self.names[row])}")
+        for row in rows[(rows >= 0) & (self._table["stray"][rows] >= 0)]:
+            stray = shown(bytes([self._table["stray"][row]]))
+            raise InputError(
+                f"{self.source.name}: {shown(self.names[row])} holds {stray}, which is not a nucleotide"
+            )
+        return rows
 
+    def slices(self, contigs: Ints, starts: Ints, ends: Ints) -> Texts:
+        """The bases from each start to its end, both included. Past its end, a contig starts again."""
+        lows, highs = places(contigs, starts), places(contigs, ends)
+        order = np.argsort(lows)
+        opens = gaps_before(lows[order], highs[order]) > _BRIDGED_BASES
+        firsts = np.flatnonzero(opens)
+        window_lows, window_highs = lows[order[firsts]], np.maximum.reduceat(highs[order], firsts)
+        offsets = offsets_of(window_highs - window_lows + 1)
+        pool = self._fetch(sets_of(window_lows), coordinates_of(window_lows), coordinates_of(window_highs))
+        if len(pool) != offsets[-1]:
+            raise self.changed()
+        shifts = np.empty_like(lows)
+        shifts[order] = (offsets[:-1] - window_lows)[np.cumsum(opens) - 1]
+        return Texts(np.frombuffer(pool, np.uint8), lows + shifts, highs + shifts + 1)
 
-def _split(text: bytes) -> Iterator[tuple[bytes, bytes]]:
-    # `in` and `find` run many times faster than a pattern, and most blocks hold nothing but bases.
-    if not text.isascii():
-        text = text.replace(codecs.BOM_UTF8, b"")  # Left by `cat` of files that each start with one.
-    if b";" in text or b"#" in text:
-        text = COMMENT_LINE.sub(b"", text)
-    start = 0
-    while (mark := text.find(b">", start)) >= 0:
-        yield b"", text[start:mark]
-        line_end = LINE_END.search(text, mark)
-        start = line_end.start() if line_end else len(text)
-        yield text[mark:start], b""
-    yield b"", text[start:]
+    def changed(self) -> InputError:
+        name = self.source.name
+        return InputError(
+            f"{name}: it holds other than bases where {name}.fai has them, or it changed while in use"
+        )
+
+    def _fetch(self, contigs: Ints, starts: Ints, ends: Ints) -> bytes:
+        assert self._bases
+        # pyfaidx keeps several objects for each contig, so its index lists only those at hand, by number.
+        rows = np.unique(contigs)
+        listed = zip(rows.tolist(), self._table[rows].tolist(), strict=True)
+        lines = b"".join([b"%d\t%d\t%d\t%d\t%d\n" % (row, *contig[:4]) for row, contig in listed])
+        windows = zip(
+            map(str, contigs.tolist()),
+            starts.tolist(),
+            ends.tolist(),
+            self.lengths[contigs].tolist(),
+            strict=True,
+        )
+        found = []
+        with temporary_file(f"the index of {self.source.name}") as index:
+            write(index, lines, f"the index of {self.source.name}")
+            index.seek(0)
+            # By these paths, pyfaidx neither guesses a compression from the name nor needs one on disk.
+            fasta, fai = (f"/dev/fd/{file.fileno()}" for file in (self._bases, index))
+            with closing(Faidx(fasta, fai, strict_bounds=True, build_index=False)) as genome:
+                try:
+                    for name, start, end, length in windows:
+                        if start <= length:
+                            last = min(end, length)
+                            # It reads a line end's worth too much, and the next header may follow at once.
+                            found.append(genome.from_file(name, start, last)[: last - start + 1])
+                        if end > length:
+                            first = max(start - length, 1)
+                            found.append(
+                                genome.from_file(name, first, end - length)[: end - length - first + 1]
+                            )
+                except UnicodeDecodeError:
+                    raise self.changed() from None
+        return "".join(found).encode()
+
+    def _read(self, head: bytes, wanted: Names | None, progress: Progress) -> None:
+        source, path, start = self.source, self.source.path, head[self._offset :]
+        file: IO[bytes] | None = (
+            self._files.enter_context(path.open("rb")) if path and path.is_file() else None
+        )
+        if path and file and os.pread(file.fileno(), len(head), 0) == head:
+            # A file that must be hashed is read to its end anyway.
+            indexed = None if source.hashed else read_index(path, file)
+            self.names, self._table = indexed or scan(source, start, self._offset, progress)
+            used = wanted.find(self.names) > 0 if wanted else True
+            if (self._table["uneven"] & used).any():
+                file.seek(self._offset)
+                file = self._copy(Source(file, source.name, hashed=False), b"", wanted, progress)
+        else:
+            file = self._copy(source, start, wanted, progress)
+        numbers = self._numbers.add(self.names)
+        self._copies, self._rows = np.bincount(numbers), np.zeros(len(self._numbers), np.int64)
+        self._rows[numbers] = np.arange(len(numbers))
+        self._bases = file
+
+    def _copy(self, source: Source, head: bytes, wanted: Names | None, progress: Progress) -> IO[bytes]:
+        file = self._files.enter_context(temporary_file(source.name))
+        keeping = np.ones(1, np.bool_)
+
+        def is_kept(names: Texts) -> Bools:
+            return wanted.find(names) > 0 if wanted else np.ones(len(names), np.bool_)
+
+        def copy(names: Texts, sizes: Ints, bases: Bytes) -> None:
+            nonlocal keeping
+            keeping = np.append(keeping[-1], is_kept(names))
+            write(file, (bases if keeping.all() else bases[np.repeat(keeping, sizes)]).data, source.name)
+
+        self.names, self._table = scan(source, head, 0, progress, copy)
+        lengths = self._table["length"]
+        self._table["offset"] = offsets_of(lengths * is_kept(self.names))[:-1]
+        self._table["line_bases"] = self._table["line_bytes"] = lengths
+        return file

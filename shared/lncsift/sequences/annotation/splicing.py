@@ -1,113 +1,106 @@
 """Splice an annotation's transcripts out of its genome, into chunks of FASTA that carry their structure."""
 
-import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
 
+import numpy as np
+
+from lncsift._util.arrays import Ints
 from lncsift._util.progress import Progress
-from lncsift.errors import InputError
-from lncsift.sequences.annotation.genome import EXAMPLE_NAMES, Genome, open_genome, sequence_name
-from lncsift.sequences.annotation.grouping import Annotation, read_features
-from lncsift.sequences.annotation.lines import Feature, shown
-from lncsift.sequences.annotation.transcripts import Transcript
+from lncsift.options import Options
+from lncsift.sequences.annotation.bases import Sites, splice
+from lncsift.sequences.annotation.checks import require_same_assembly, require_same_names
+from lncsift.sequences.annotation.genome import Genome
+from lncsift.sequences.annotation.reading import Annotation, read_annotation
+from lncsift.sequences.annotation.transcripts import MINUS, PLUS, Remark, Transcripts
+from lncsift.sequences.batch import offsets_of
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk
 from lncsift.sequences.fasta import Defect
-from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
 from lncsift.sequences.source import Source
+from lncsift.sequences.texts import concatenate, stack
 
-# This many take a tenth of a second to read, where a mammal's whole annotation takes half a minute.
-GLANCE_FEATURES = 20_000
-
-_RENAME = "Give the genome that the annotation was made on, or rename the sequences in one of the files"
-_NOT_A_GENOME = "Those are transcripts: give the genome instead, or classify that file without --genome"
+# About what the numbers of a transcript, and those of an exon, take in a chunk.
+_TRANSCRIPT_BYTES, _EXON_BYTES = 64, 16
 
 
 def cut_annotation(
-    source: Source, genome_source: Source, chunk_bytes: int, progress: Progress, *, keep_attributes: bool
+    source: Source,
+    genome: Genome,
+    options: Options,
+    chunk_bytes: int,
+    progress: Progress,
+    threads: int,
 ) -> Iterator[Chunk]:
     """Yield chunks of about `chunk_bytes`. A fault in either file shows before the first one."""
-    head = _genome_head(genome_source)
-    features = read_features(source, progress)
-    first = list(islice(features, GLANCE_FEATURES))
-    try:
-        with closing(sqlite3.connect("", check_same_thread=False)) as database, ExitStack() as stack:
-            genome = None
-            # A genome is the quicker of the two to read, so it goes first if a mismatch looks likely.
-            if len(first) == GLANCE_FEATURES and sequence_name(head) not in {each.contig for each in first}:
-                genome = stack.enter_context(open_genome(genome_source, head, None, progress))
-                _require_some_name(source.name, first, genome, genome_source.name)
-            features = chain(first, features)
-            annotation = Annotation(source.name, features, database, keep_attributes=keep_attributes)
-            contigs = annotation.contigs()
-            genome = genome or stack.enter_context(open_genome(genome_source, head, contigs, progress))
-            _require_same_names(annotation, contigs, genome, genome_source.name)
-            yield from _chunks(annotation, genome, chunk_bytes, sum(contigs.values()), progress)
-    except sqlite3.OperationalError as error:
-        raise OSError(f"cannot hold {source.name} in the temporary folder (TMPDIR): {error}") from error
+    genome.check_start()
+    annotation = read_annotation(source, progress, attributes="annotation" in options.write, threads=threads)
+    wanted = np.bincount(annotation.transcripts.contig_numbers, minlength=len(annotation.contigs)) > 0
+    contigs = genome.find(annotation.written_contigs, annotation.contigs, wanted=wanted, progress=progress)
+    require_same_names(annotation, genome, contigs)
+    annotation = replace(annotation, transcripts=_on_genome(annotation, genome, contigs))
+    if not options.skip_checks:
+        require_same_assembly(annotation, genome, contigs)
+
+    transcripts, warnings, done = annotation.transcripts, annotation.warnings, 0
+    exon_offsets, sizes = transcripts.exon_offsets, offsets_of(_sizes(transcripts))
+    while done < len(transcripts):
+        end = min(int(np.searchsorted(sizes, sizes[done] + chunk_bytes)), len(transcripts))
+        chunk = _chunk(transcripts.take(np.arange(done, end), exon_offsets), genome, contigs)
+        progress("Classifying", end, len(transcripts))
+        yield replace(chunk, warnings=warnings)
+        done, warnings = end, ()
 
 
-def _genome_head(source: Source) -> bytes:
-    head = source.read(MAX_PREAMBLE_BYTES)
-    try:
-        return skip_preamble(head, source.name)
-    except InputError as error:
-        raise InputError(f"--genome must be the genome's FASTA file. {error}") from error
-
-
-def _require_some_name(name: str, first: list[Feature], genome: Genome, genome_name: str) -> None:
-    contigs = list(dict.fromkeys(feature.contig for feature in first))
-    if genome.contigs.keys().isdisjoint(contigs):
-        # A bare number may well name both a transcript and a chromosome.
-        transcripts = {feature.name for feature in first if not feature.name.isdigit()}
-        raise InputError(
-            f"{name}: its first {len(first):,} features all lie on sequences that are not in the genome. "
-            + _mismatch(contigs, genome, genome_name, transcripts.__contains__)
-        )
-
-
-def _require_same_names(annotation: Annotation, contigs: dict[bytes, int], genome: Genome, name: str) -> None:
-    """A few missing patches only make their rows invalid. `chr1` and `1` genomes often share scaffolds."""
-    missing = [contig for contig in contigs if contig not in genome.contigs]
-    lost, total = sum(contigs[contig] for contig in missing), sum(contigs.values())
-    if 2 * lost > total:
-        raise InputError(
-            f"{annotation.name}: {lost:,} of {total:,} transcripts lie on sequences that are not in the "
-            f"genome. {_mismatch(missing, genome, name, annotation.names_transcript)}"
-        )
-
-
-def _mismatch(missing: list[bytes], genome: Genome, name: str, is_transcript: Callable[[bytes], bool]) -> str:
-    # GENCODE joins several ids with `|` in a transcript's header.
-    transcripts = any(is_transcript(each.partition(b"|")[0]) for each in genome.first_names)
-    return (
-        f"The annotation names {', '.join(map(shown, missing[:EXAMPLE_NAMES]))}; "
-        f"{name} has {', '.join(map(shown, genome.first_names))}. {_NOT_A_GENOME if transcripts else _RENAME}"
+def _on_genome(annotation: Annotation, genome: Genome, contigs: Ints) -> Transcripts:
+    """The transcripts with the faults that only the genome shows, and with its names for their contigs."""
+    transcripts = annotation.transcripts
+    numbers, ends = transcripts.contig_numbers, transcripts.ends
+    rows = contigs[numbers]
+    lengths = genome.lengths[rows]
+    once_round = (
+        annotation.is_circular[numbers] & (ends <= 2 * lengths) & (ends - transcripts.starts < lengths)
+    )
+    defects = np.select(
+        [
+            transcripts.defects > 0,
+            rows < 0,
+            (ends > lengths) & ~once_round,
+            transcripts.lengths > MAX_NUCLEOTIDES,
+        ],
+        [transcripts.defects, Defect.UNKNOWN_CONTIG, Defect.PAST_CONTIG_END, Defect.EXONS_TOO_LONG],
+    ).astype(np.uint8)
+    crossing = (defects == 0) & (ends > lengths)
+    return replace(
+        transcripts,
+        contigs=stack(genome.names, annotation.contigs).take(
+            np.where(rows < 0, len(genome.names) + numbers, rows)
+        ),
+        defects=defects,
+        remarks=transcripts.remarks | crossing * np.uint8(Remark.CROSSES_ORIGIN),
     )
 
 
-def _chunks(
-    annotation: Annotation, genome: Genome, chunk_bytes: int, total: int, progress: Progress
-) -> Iterator[Chunk]:
-    text, structures = bytearray(), bytearray()
-    for done, given in enumerate(annotation, start=1):
-        transcript, sequence = _splice(given, genome)
-        text += b">%b\n%b\n" % (transcript.id, sequence)
-        structures += transcript.to_line()
-        if len(text) + len(structures) >= chunk_bytes or done == total:
-            progress("Classifying", done, total)
-            yield Chunk(bytes(text), structures=bytes(structures))
-            text, structures = bytearray(), bytearray()
+def _sizes(transcripts: Transcripts) -> Ints:
+    names = transcripts.ids.lengths + transcripts.gene_ids.lengths + transcripts.contigs.lengths
+    sizes = transcripts.lengths * (transcripts.defects == 0) + names + _TRANSCRIPT_BYTES
+    if transcripts.attributes is not None and transcripts.exon_attributes is not None:
+        # Each line of GTF will repeat the names.
+        sizes += transcripts.attributes.lengths + transcripts.total(transcripts.exon_attributes.lengths)
+        sizes += names * transcripts.exon_counts
+    return np.asarray(sizes + _EXON_BYTES * transcripts.exon_counts)
 
 
-def _splice(transcript: Transcript, genome: Genome) -> tuple[Transcript, bytes]:
-    if transcript.defect:
-        return transcript, b""
-    if transcript.contig not in genome.contigs:
-        return replace(transcript, defect=Defect.UNKNOWN_CONTIG), b""
-    if transcript.span.end > genome.length(transcript.contig):
-        return replace(transcript, defect=Defect.PAST_CONTIG_END), b""
-    if transcript.length > MAX_NUCLEOTIDES:
-        return replace(transcript, defect=Defect.EXONS_TOO_LONG), b""
-    return transcript, genome.splice(transcript)
+def _chunk(transcripts: Transcripts, genome: Genome, contigs: Ints) -> Chunk:
+    spliced = splice(transcripts, genome, contigs)
+    plus, minus = (
+        transcripts.total(spliced.sites == each) for each in (Sites.CANONICAL_PLUS, Sites.CANONICAL_MINUS)
+    )
+    counted = replace(
+        transcripts,
+        introns=transcripts.total(spliced.sites != Sites.NO_INTRON),
+        canonical_introns=np.maximum(
+            plus * (transcripts.strands != MINUS), minus * (transcripts.strands != PLUS)
+        ),
+    )
+    text = concatenate(b">", transcripts.ids, b"\n", spliced.sequences, b"\n")
+    return Chunk(text.pool.tobytes(), structures=counted.to_bytes())

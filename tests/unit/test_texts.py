@@ -1,0 +1,91 @@
+"""The kernels for columns of text, for attributes and for intervals, each against a plain twin."""
+
+import re
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lncsift.sequences.annotation import intervals
+from lncsift.sequences.annotation.attributes import SPARE_BYTES, Tags
+from lncsift.sequences.texts import Names, Texts, concatenate
+
+
+def made_of(*scraps, most=8):
+    return st.lists(st.sampled_from(scraps), max_size=most).map(b"".join)
+
+
+WORDS = st.lists(made_of(b"a", b"b", b",", b" ", b"7", b"0"), max_size=40)
+
+
+@given(st.lists(st.tuples(WORDS, st.integers(-1, 1)), max_size=8))
+def test_names_are_numbered_as_a_dictionary_would(batches):
+    names, twin = Names(), {}
+    for words, scope in batches:
+        assert names.find(Texts.of(words), scope).tolist() == [twin.get((word, scope), 0) for word in words]
+        expected = [twin.setdefault((word, scope), len(twin) + 1) if word else 0 for word in words]
+        assert names.add(Texts.of(words), scope).tolist() == expected
+    assert names.texts().tolist() == [b"", *(word for word, _ in twin)]
+
+
+@given(WORDS)
+def test_columns_behave_as_lists_of_bytes(words):
+    texts = Texts.of(words)
+    assert texts.trimmed().tolist() == [word.strip() for word in words]
+    assert texts.split(b",")[0].tolist() == [field for word in words for field in word.split(b",")]
+    assert texts.numbers().tolist() == [int(word) if word.isdigit() else -1 for word in words]
+    assert concatenate(texts, b"-", texts).tolist() == [word + b"-" + word for word in words]
+
+
+def pairs(text):
+    if re.match(rb'[ ;]*[^\s=;"]+ ?=', text):
+        found = (pair.partition(b"=") for pair in text.split(b";"))
+        escape = re.compile(rb"%(?!22|7[Ff])([2-9A-Fa-f][0-9A-Fa-f])")
+        plain = ((tag.strip(), value.strip(b'" ')) for tag, _, value in found if value)
+        return [
+            (tag, escape.sub(lambda match: bytes([int(match[1], 16)]), value)) for tag, value in plain if tag
+        ]
+    found = []
+    for tag, value in re.findall(rb'([^\s;"]+)\s*("[^"]*"|(?:[^;" ]| (?!#))*)', text):
+        if tag.startswith(b"#"):
+            break
+        found += [(tag, value.strip(b"\"' "))] if value else []
+    return found
+
+
+@settings(max_examples=500)
+@given(made_of(b"ID", b"a", b"x" * 40, b" ", b'"', b";", b"=", b"#", b"'", b"%2C", b"%22", b"%", most=14))
+def test_attributes_are_read_as_by_patterns(text):
+    text = text.strip()
+    line = Texts(np.frombuffer(b"\n" + text + b"\n" + b';"= ' * SPARE_BYTES, np.uint8), [1], [1 + len(text)])
+    others = [
+        (tag.replace(b" ", b"_"), value.replace(b'"', b"%22")) for tag, value in pairs(text) if tag != b"ID"
+    ]
+    assert Tags("ID").others_as_gtf(line)[0] == b"".join(b'%b "%b"; ' % pair for pair in others)
+
+
+SPANS = st.lists(
+    st.tuples(st.integers(1, 30), st.integers(0, 9)).map(lambda each: (each[0], sum(each))), max_size=6
+)
+
+
+def bounds(spans):
+    return np.array(spans, np.int64).reshape(-1, 2).T
+
+
+def covered(spans):
+    return {place for low, high in spans for place in range(low, high + 1)}
+
+
+@given(SPANS, SPANS)
+def test_intervals_behave_as_sets(spans, others):
+    assert intervals.in_order(*bounds(spans)).tolist() == sorted(range(len(spans)), key=spans.__getitem__)
+    left = zip(*intervals.subtract(*bounds(spans), *bounds(others)), strict=True)
+    assert covered(left) == covered(spans) - covered(others)
+    found = intervals.enclosing(*bounds(spans), *bounds(others))
+    holding = intervals.encloses(*bounds(spans), *bounds(others))
+    for span, outer, holds in zip(spans, found, holding, strict=True):
+        assert outer in (
+            [at for at, other in enumerate(others) if covered([span]) <= covered([other])] or [-1]
+        )
+        assert holds == any(covered([other]) <= covered([span]) for other in others)

@@ -161,7 +161,7 @@ def polling(cluster: Cluster, key: str, job: Job, report: Report) -> None:
         TABLE_JOBS,
         job.id,
     )
-    sql("VACUUM ANALYZE jobs")
+    sql("VACUUM ANALYZE jobs, inputs")
     sql("CHECKPOINT")
     for name, after in latencies().items():
         report.target(

@@ -1,4 +1,4 @@
-"""What one chunk costs each part of the service, and what follows for 100 and 1,000 worker processes."""
+"""What one chunk costs each component of the service, and what follows for 100 and 1,000 worker processes."""
 
 import json
 import re
@@ -10,9 +10,10 @@ from pathlib import Path
 import psutil
 
 from lncsift.client import Job
-from lncsift.jobs import commits, leases
-from lncsift.jobs.tables import CLASSIFY, CPU
+from lncsift.jobs import manager
+from lncsift.jobs.leases import StoredOutput
 from lncsift.service.connections import Service
+from lncsift.service.queues import CLASSIFY, CPU
 from lncsift.service.settings import Settings
 from scripts.cluster import Cluster
 from scripts.servers import Process
@@ -62,7 +63,7 @@ def cpu_seconds(cluster: Cluster) -> dict[str, float]:
 
 
 def peak_megabytes(cluster: Cluster) -> dict[str, float]:
-    """The largest resident set that any living process of each part has had."""
+    """The largest resident set that any living process of each component has had."""
 
     def peak(process: psutil.Process) -> float:
         return (
@@ -94,17 +95,17 @@ def database_costs(cluster: Cluster) -> DatabaseCosts:
         for name in ("database_url", "broker_url", "storage_url")
     }
     service = Service(Settings.model_validate(urls))
-    plan = leases.claim(service, [CPU], "benchmark")
+    plan = manager.claim(service, [CPU], "benchmark")
     assert plan
-    outcome = commits.ChunkOutcome("key", "sha256", "onnx", "cpu", 0, {})
+    output = StoredOutput("key", "sha256", "onnx", "cpu", 0, {})
     before, locked = cpu_seconds(cluster)["Postgres"], 0.0
     for position in range(_EMPTY_CHUNKS):
         start = time.perf_counter()
-        commits.add_chunk(service, plan, position, "key", "sha256", 0)
+        manager.add_chunk(service, plan, position, "key", "sha256", 0)
         locked += time.perf_counter() - start
-    while lease := leases.claim(service, [CLASSIFY], "benchmark"):
+    while lease := manager.claim(service, [CLASSIFY], "benchmark"):
         start = time.perf_counter()
-        commits.finish_chunk(service, lease, outcome, 1, 1)
+        manager.finish_chunk(service, lease, output, 1, 1)
         locked += time.perf_counter() - start
     return DatabaseCosts((cpu_seconds(cluster)["Postgres"] - before) / _EMPTY_CHUNKS, locked / _EMPTY_CHUNKS)
 

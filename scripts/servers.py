@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 HOW_TO_INSTALL = "conda install -c conda-forge postgresql redis-server seaweedfs"
 SERVICE_BUCKET, INPUT_BUCKET = "lncsift", "inputs"
-_WEED_PORTS = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
+_WEED_PORTS = [f"{role}.port{kind}" for role in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
 
 
 def missing_servers() -> list[str]:

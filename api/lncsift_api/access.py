@@ -11,10 +11,10 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from lncsift.jobs.errors import RateLimited, Unauthorized
-from lncsift.jobs.tables import KeyRow
 from lncsift.service import keys
 from lncsift.service.connections import Service
+from lncsift.service.errors import RateLimited, Unauthorized
+from lncsift.service.tables import KeyRow
 
 
 class Access:
@@ -83,7 +83,7 @@ def _caller_or_link(
     request: Request,
     access: AccessOf,
     bearer: _Bearer,
-    token: Annotated[str | None, Query(description="Part of a signed link, in place of a key.")] = None,
+    token: Annotated[str | None, Query(description="From a signed link, in place of a key.")] = None,
 ) -> KeyRow:
     if bearer or not token:
         return _caller(access, bearer)

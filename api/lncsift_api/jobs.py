@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, BackgroundTasks, Header, Query, Response
 
-from lncsift.jobs import lifecycle, queries
-from lncsift.jobs.tables import CPU, QUEUES
+from lncsift.jobs import manager, queries
 from lncsift.protocol import Job, JobPage, JobRequest, JobState, ShortText
+from lncsift.service.queues import CPU, QUEUES
 from lncsift_api.access import Caller, ServiceOf
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
@@ -21,9 +21,9 @@ def create_job(
     afterwards: BackgroundTasks,
     idempotency_key: Annotated[ShortText | None, Header(description="A repeat returns the same job.")] = None,
 ) -> Job:
-    """Queue a job. Its input and its model are pinned as they are now."""
-    job = lifecycle.submit(service, key, body, idempotency_key)
-    afterwards.add_task(service.wakeups.send, CPU)
+    """Queue a job. Its inputs and its model are pinned as they are now."""
+    job = manager.submit(service, key, body, idempotency_key)
+    afterwards.add_task(service.wake, CPU)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return queries.describe(job)
 
@@ -50,19 +50,19 @@ def get_job(job_id: str, service: ServiceOf, key: Caller) -> Job:
 @router.post("/{job_id}/cancel")
 def cancel_job(job_id: str, service: ServiceOf, key: Caller) -> Job:
     """Stop a job. It stays cancelled unless it is retried."""
-    return queries.describe(lifecycle.cancel(service, key.owner, job_id))
+    return queries.describe(manager.cancel(service, key.owner, job_id))
 
 
 @router.post("/{job_id}/retry", status_code=202)
 def retry_job(job_id: str, service: ServiceOf, key: Caller, afterwards: BackgroundTasks) -> Job:
     """Resume a failed or cancelled job, keeping the chunks that are done."""
-    job = lifecycle.retry(service, key, job_id)
+    job = manager.retry(service, key, job_id)
     for queue in QUEUES:
-        afterwards.add_task(service.wakeups.send, queue)
+        afterwards.add_task(service.wake, queue)
     return queries.describe(job)
 
 
 @router.delete("/{job_id}", status_code=204)
 def delete_job(job_id: str, service: ServiceOf, key: Caller) -> None:
     """Remove a job, its results and its upload for good."""
-    lifecycle.delete(service, key.owner, job_id)
+    manager.delete(service, key.owner, job_id)

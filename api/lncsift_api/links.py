@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import Request
 
-from lncsift.jobs.tables import KeyRow
+from lncsift.service.tables import KeyRow
 from lncsift_api.access import Access
 
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")

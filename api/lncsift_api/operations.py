@@ -10,12 +10,12 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from lncsift import __version__
-from lncsift.errors import LncsiftError
-from lncsift.jobs.errors import Outage
+from lncsift.errors import LncsiftError, Outage
 from lncsift.jobs.statistics import Statistics, read_statistics
-from lncsift.jobs.tables import CLASSIFY, CPU, TaskState
+from lncsift.jobs.tables import TaskState
 from lncsift.options import FURTHER_INPUTS, OPTIONS
 from lncsift.protocol import Declared, ModelList, Readiness, ServiceInfo
+from lncsift.service.queues import CLASSIFY, CPU
 from lncsift.service.registry import available_models
 from lncsift_api.access import Caller, ServiceOf
 
@@ -66,7 +66,7 @@ def readiness(service: ServiceOf) -> Readiness:
     """Whether the database, the broker and storage can be used. A 503 names those that cannot."""
     checks: dict[str, Callable[[], object]] = {
         "database": service.database.require_current,
-        "broker": lambda: service.wakeups.waiting(CPU),
+        "broker": lambda: service.wakeups and service.wakeups.waiting(CPU),
         "storage": service.storage.check,
     }
     faults = {}

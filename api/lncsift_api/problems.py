@@ -12,9 +12,9 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from lncsift.errors import UsageError
-from lncsift.jobs.errors import Outage, Refusal
+from lncsift.errors import Outage, UsageError
 from lncsift.protocol import Problem
+from lncsift.service.errors import Refusal
 
 MEDIA_TYPE = "application/problem+json"
 RESPONSES: dict[int | str, dict[str, Any]] = {

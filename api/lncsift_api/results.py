@@ -9,10 +9,11 @@ from fastapi import APIRouter, Header, HTTPException, Request
 from fastapi.responses import StreamingResponse
 
 from lncsift.jobs import queries
-from lncsift.jobs.errors import Conflict, NotFound, ObjectGone
-from lncsift.jobs.tables import Document
 from lncsift.protocol import ResultFile, Results
 from lncsift.service.connections import Service
+from lncsift.service.errors import Conflict, NotFound
+from lncsift.service.tables import Json
+from lncsift.storage.errors import ObjectGone
 from lncsift.storage.interface import Reader
 from lncsift_api.access import AccessOf, Caller, CallerOrLink, ServiceOf
 from lncsift_api.links import links
@@ -75,7 +76,7 @@ def get_result(
     return StreamingResponse(_blocks(reader), 206 if start else 200, headers, media_type)
 
 
-def _results(service: Service, owner: str, job_id: str) -> tuple[str, dict[str, Document]]:
+def _results(service: Service, owner: str, job_id: str) -> tuple[str, dict[str, Json]]:
     job = queries.find_job(service, owner, job_id)
     if not (job.results_prefix and job.outputs):
         cause = f": {job.error['message']}" if job.error else ""

@@ -7,9 +7,10 @@ from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from lncsift.jobs import inputs, uploads
-from lncsift.jobs.errors import Refusal, TooLarge
-from lncsift.jobs.tables import KeyRow, UploadRow
+from lncsift.jobs.tables import UploadRow
 from lncsift.protocol import Address, ObjectPage, Upload, UploadPart, UploadRequest
+from lncsift.service.errors import Refusal, TooLarge
+from lncsift.service.tables import KeyRow
 from lncsift.storage import layout
 from lncsift_api.access import Access, AccessOf, Caller, CallerOrLink, ServiceOf
 from lncsift_api.links import links

@@ -15,3 +15,11 @@ class ModelError(LncsiftError):
 
 class UsageError(LncsiftError):
     """The options contradict each other or the input."""
+
+
+class Outage(LncsiftError):
+    """A server is away. That is no fault of the job, which waits."""
+
+    def __init__(self, dependency: str, cause: object) -> None:
+        super().__init__(f"the {dependency} is unavailable ({str(cause).strip().partition(chr(10))[0]})")
+        self.dependency = dependency

@@ -1,4 +1,4 @@
-"""The JSON documents of the HTTP interface, shared by the API and the client."""
+"""The JSON bodies of the HTTP interface, shared by the API and the client."""
 
 from datetime import datetime
 from typing import Annotated, Literal

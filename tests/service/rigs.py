@@ -1,20 +1,24 @@
 """Two ways to set the service up: inside the test's process, or as real processes that can be broken."""
 
 import io
+import re
+import sys
 import threading
+import traceback
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+from sqlalchemy import event
 
 from lncsift.client import Client
-from lncsift.jobs.tables import QUEUES
 from lncsift.models.model import load_model
 from lncsift.options import Options
 from lncsift.pipeline.local import LocalRun
 from lncsift.service import keys
 from lncsift.service.connections import Service
+from lncsift.service.queues import QUEUES
 from lncsift_api.app import create_server, listen
 from lncsift_worker.runner import Runner
 from scripts.cluster import Cluster
@@ -38,6 +42,7 @@ class Bench:
     service: Service
     url: str
     runner: Runner
+    stray_writes: list[str]
 
     def user(self, owner="alice", s3_prefixes=(), **limits):
         """A typed client and a plain one, with a new key."""
@@ -56,16 +61,35 @@ class Bench:
         self.service.settings = self.service.settings.model_copy(update=settings)
 
 
+def watch_writes(engine):
+    """A list that gains each change to a job or a task that lncsift makes outside the manager."""
+    stray = []
+
+    @event.listens_for(engine, "before_cursor_execute")
+    def check(connection, cursor, statement, *_):
+        if re.match(r"(INSERT INTO|UPDATE|DELETE FROM) (jobs|tasks|inputs)\b", statement):
+            modules = (
+                frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe())
+            )
+            ours = {name for name in modules if name.startswith("lncsift")} - {"lncsift.service.database"}
+            if ours and "lncsift.jobs.manager" not in ours:
+                stray.append(statement)
+
+    return stray
+
+
 @contextmanager
 def open_bench(settings, folder):
     service = Service(settings)
     service.database.migrate()
+    stray_writes = watch_writes(service.database.engine)
     listener, url = listen("127.0.0.1", 0)
     server = create_server(service)
     thread = threading.Thread(target=server.run, args=([listener],))
     thread.start()
     try:
-        yield Bench(service, url, Runner(service, QUEUES, None, "cpu", folder, lambda: False))
+        yield Bench(service, url, Runner(service, QUEUES, None, "cpu", folder, lambda: False), stray_writes)
+        assert not stray_writes
     finally:
         server.should_exit = server.force_exit = True
         thread.join()

@@ -68,7 +68,7 @@ def succeeded(client, job, folder):
 
 def pool_processes(process):
     children = psutil.Process(process.popen.pid).children()
-    return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+    return [child for child in children if re.search("spawn_main|embedded_pool", " ".join(child.cmdline()))]
 
 
 @dataclass

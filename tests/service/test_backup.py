@@ -56,10 +56,6 @@ def test_every_job_can_be_finished_after_a_restore(bench, tmp_path, request):
         alice = Client(restored.url, http.headers["Authorization"].removeprefix("Bearer "), patience=0)
         alice.retry(cancelled.id)
         restored.work()
-        if error := alice.job(half_done.id).error:  # Its chunks were not in the backup.
-            assert error.code == "damaged_chunk" and not embedded
-            alice.retry(half_done.id)
-            restored.work()
         inputs = [(finished, EXAMPLE), (cancelled, EXAMPLE), (half_done, many), (queued, gtf, genome)]
         for job, *files in inputs:
             assert_same_calls(succeeded(alice, job, tmp_path).table, predicted(*files))

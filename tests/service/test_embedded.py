@@ -78,6 +78,17 @@ def test_submit_loads_no_numba(serve, tmp_path):
     assert "httpx" in imported and not imported & {"numba", "numpy"}
 
 
+def test_serve_loads_no_celery_in_any_process(tmp_path):
+    serve = embedded_service(tmp_path, "--port", "0", "--concurrency", "1", PYTHONPROFILEIMPORTTIME="1")
+    try:
+        serve.start().wait_ready()
+        lncsift("submit", EXAMPLE, "--wait", env={"LNCSIFT_HOME": str(tmp_path)})
+    finally:
+        serve.kill()
+    imported = {line.rpartition("|")[2].strip() for line in serve.output().splitlines()}
+    assert {"fastapi", "numba"} <= imported and not imported & {"billiard", "celery", "kombu"}
+
+
 def test_several_files_share_a_tag_and_a_bad_one_fails_alone(serve, tmp_path):
     (tmp_path / "reads.fq").write_text("@read\nACGT\n+\nII\n")
     (tmp_path / "empty.fa").touch()
@@ -112,17 +123,17 @@ def test_the_key_is_private_and_a_second_service_is_refused(serve, home):
 
 @contextmanager
 def held_in_assembly(client, home, path):
-    """Swap a result for a pipe, on which the assembly blocks."""
+    """Swap an output for a pipe, on which the assembly blocks."""
     job = client.submit(path)
-    part = eventually(lambda: next(home.glob(f"storage/_scratch/{job.id}/*.part"), None))
-    aside = part.rename(home / "aside")
-    os.mkfifo(part)
+    output = eventually(lambda: next(home.glob(f"storage/_scratch/{job.id}/*.output"), None))
+    aside = output.rename(home / "aside")
+    os.mkfifo(output)
     eventually(lambda: client.job(job.id).stage == "assemble")
     try:
         yield job
     finally:
-        pipe = os.open(part, os.O_RDWR)  # Lets go of a reader that still waits on it.
-        aside.replace(part)
+        pipe = os.open(output, os.O_RDWR)  # Lets go of a reader that still waits on it.
+        aside.replace(output)
         os.close(pipe)
 
 
@@ -186,7 +197,7 @@ def test_a_frozen_pool_process_loses_its_task_and_changes_nothing(serve, home, m
 
 
 def test_ctrl_c_stops_it_cleanly_in_mid_job(serve, many, tmp_path):
-    # Replacements are started by another thread than the first processes are, and must stop as well.
+    # Replacements must stop as well as the first processes do.
     eventually(lambda: serve.output().count("process ready") >= 2)
     ready = serve.output().count("process ready")
     for idle in pool_processes(serve):

@@ -2,6 +2,7 @@
 
 import json
 import queue
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,20 +10,23 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import func, select, update
+from sqlalchemy import Engine, event, func, select, update
 
 from lncsift.client import ServiceError
-from lncsift.jobs import cleanup, commits, leases
-from lncsift.jobs.database import migrations_folder
+from lncsift.jobs import cleanup, leases, manager
 from lncsift.jobs.errors import LeaseLost
 from lncsift.jobs.statistics import read_statistics
-from lncsift.jobs.tables import COUNTER_SHARDS, QUEUES, SCHEMA_REVISION, Base, CounterRow, JobRow, UploadRow
+from lncsift.jobs.tables import COUNTER_SHARDS, CounterRow, JobRow, UploadRow
 from lncsift.models.bundle import find_bundle
 from lncsift.service import registry
+from lncsift.service.database import SCHEMA_REVISION, migrations_folder
+from lncsift.service.queues import QUEUES
+from lncsift.service.settings import Settings
+from lncsift.service.tables import Base
 from lncsift.storage import layout
 from lncsift_worker import attempt, plan
 from tests.annotations import stringtie, toy_genome
-from tests.service.rigs import predicted
+from tests.service.rigs import CHUNK_BYTES, open_bench, predicted
 from tests.service.support import PATIENCE, assert_same_calls, succeeded, write_transcripts
 from tests.support import EXAMPLE, lncsift, table_rows
 
@@ -45,7 +49,11 @@ def all_keys(bench, *tops):
 def test_the_migrations_build_exactly_the_tables(bench):
     assert ScriptDirectory(str(migrations_folder())).get_current_head() == SCHEMA_REVISION
     with bench.service.database.session() as session:
-        assert compare_metadata(MigrationContext.configure(session.connection()), Base.metadata) == []
+        differences = compare_metadata(MigrationContext.configure(session.connection()), Base.metadata)
+        columns = {"input", "genome", "input_upload", "genome_upload"}
+        for_old_processes = columns | {"jobs_by_input_upload", "jobs_by_genome_upload"}
+        expected = set() if bench.service.database.sqlite else for_old_processes
+        assert {difference[-1].name for difference in differences} == expected
         assert session.scalar(select(func.count()).select_from(CounterRow)) == COUNTER_SHARDS
 
 
@@ -55,19 +63,19 @@ def test_racing_workers_claim_each_task_once_and_racing_reconcilers_expire_it_on
     bench.step()
     bench.change(lease_seconds=-1)
     with ThreadPoolExecutor(8) as pool:
-        claimed = list(filter(None, pool.map(lambda _: leases.claim(bench.service, QUEUES, "w"), range(30))))
+        claimed = list(filter(None, pool.map(lambda _: manager.claim(bench.service, QUEUES, "w"), range(30))))
         bench.change(lease_seconds=30)
         assert sorted(lease.task.position for lease in claimed) == list(
             range(alice.job(job.id).counts.chunks)
         )
         overdue = leases.overdue_leases(bench.service)
-        assert leases.renew(bench.service, claimed[0])
-        list(pool.map(lambda lease: leases.expire(bench.service, lease), sorted(overdue * 2, key=id)))
+        assert manager.renew(bench.service, claimed[0])
+        list(pool.map(lambda lease: manager.expire(bench.service, lease), sorted(overdue * 2, key=id)))
 
     assert read_statistics(bench.service).totals["lease_expiries"] == len(claimed) - 1
-    assert not leases.renew(bench.service, claimed[1])
+    assert not manager.renew(bench.service, claimed[1])
     with pytest.raises(LeaseLost):
-        commits.finish_chunk(bench.service, claimed[1], None, 1, 1)
+        manager.finish_chunk(bench.service, claimed[1], None, 1, 1)
 
 
 def test_a_cancelled_job_takes_no_commit_from_before_even_after_a_retry(bench, many, tmp_path):
@@ -75,13 +83,13 @@ def test_a_cancelled_job_takes_no_commit_from_before_even_after_a_retry(bench, m
     job = alice.submit(many)
     for _ in range(3):
         bench.step()
-    stale = leases.claim(bench.service, QUEUES, "w")
+    stale = manager.claim(bench.service, QUEUES, "w")
     assert alice.cancel(job.id).counts.chunks_done == 2
-    assert leases.claim(bench.service, QUEUES, "w") is None
+    assert manager.claim(bench.service, QUEUES, "w") is None
 
     alice.retry(job.id)
     with pytest.raises(LeaseLost):
-        commits.finish_chunk(bench.service, stale, None, 1, 1)
+        manager.finish_chunk(bench.service, stale, None, 1, 1)
     bench.work()
 
     outcome = succeeded(alice, job, tmp_path)
@@ -89,8 +97,8 @@ def test_a_cancelled_job_takes_no_commit_from_before_even_after_a_retry(bench, m
     assert outcome.attempts[:4] == [1, 1, 2, 1]
 
 
-@pytest.mark.parametrize("suffix", [".chunk", ".part"])
-def test_a_corrupted_stored_chunk_fails_the_job_and_a_retry_rebuilds_it_alone(bench, many, tmp_path, suffix):
+@pytest.mark.parametrize("suffix", [".chunk", ".output"])
+def test_a_corrupted_stored_chunk_is_rebuilt_alone(bench, many, tmp_path, suffix):
     alice, _ = bench.user()
     job, storage = alice.submit(many), bench.service.storage
     for _ in range(1 if suffix == ".chunk" else 3):
@@ -98,18 +106,13 @@ def test_a_corrupted_stored_chunk_fails_the_job_and_a_retry_rebuilds_it_alone(be
     key = [key for key in all_keys(bench, "_scratch") if key.endswith(suffix)][1]
     storage.put(key, storage.get(key)[:-20] + b"A" * 20)
     bench.work()
-    failed = alice.job(job.id)
-    assert failed.error.code == "damaged_chunk" and "chunk 1 " in failed.error.message
-
-    alice.retry(job.id)
-    bench.work()
 
     outcome = succeeded(alice, job, tmp_path)
     assert_same_calls(outcome.table, predicted(many))
-    assert outcome.attempts == [1, 2] + [1] * (failed.counts.chunks - 2)
+    assert outcome.attempts == [1, 2] + [1] * (alice.job(job.id).counts.chunks - 2)
 
 
-def test_one_retry_mends_a_job_that_lost_all_its_chunks(bench, many, tmp_path):
+def test_one_more_plan_mends_a_job_that_lost_all_its_chunks(bench, many, tmp_path):
     alice, _ = bench.user()
     job = alice.submit(many)
     for _ in range(3):
@@ -117,10 +120,64 @@ def test_one_retry_mends_a_job_that_lost_all_its_chunks(bench, many, tmp_path):
     bench.service.storage.delete(all_keys(bench, "_scratch"))
     bench.work()
 
+    assert_same_calls(succeeded(alice, job, tmp_path).table, predicted(many))
+    assert {key.split(".")[1] for key in all_keys(bench, "_scratch") if key.endswith(".chunk")} == {"2"}
+
+
+@pytest.mark.parametrize("pattern", [r"/1\.\d+\.chunk", r"\.output"])
+def test_damage_that_keeps_happening_fails_the_job_until_a_retry(bench, many, tmp_path, monkeypatch, pattern):
+    alice, _ = bench.user()
+    job, put = alice.submit(many), bench.service.storage.put
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            bench.service.storage,
+            "put",
+            lambda key, data: put(key, data[: -1 if re.search(pattern, key) else None]),
+        )
+        bench.work()
+    error = alice.job(job.id).error
+    assert error.code == "damaged_chunk" and re.match(r"chunk \d failed 3 times", error.message)
+
     alice.retry(job.id)
     bench.work()
 
     assert_same_calls(succeeded(alice, job, tmp_path).table, predicted(many))
+
+
+def test_a_change_to_a_job_from_outside_the_manager_is_noticed(embedded_bench):
+    """Every bench fails its test on such a change. This shows that it can."""
+    embedded_bench.user()[0].submit(EXAMPLE)
+    stray = {"__name__": "lncsift.jobs.cleanup", "service": embedded_bench.service, "JobRow": JobRow}
+    exec("with service.database.transaction() as it: it.query(JobRow).one().state = 'running'", stray)
+
+    assert embedded_bench.stray_writes.pop().startswith("UPDATE jobs")
+
+
+def test_sqlite_gets_no_statement_that_version_3_34_lacks(tmp_path, many):
+    statements = []
+
+    def note(connection, cursor, statement, *_):
+        statements.append(statement)
+
+    event.listen(Engine, "before_cursor_execute", note)
+    try:
+        with open_bench(Settings(home=tmp_path / "home", chunk_bytes=CHUNK_BYTES), tmp_path) as bench:
+            alice, _ = bench.user()
+            job = alice.submit(many)
+            bench.step()
+            assert manager.renew(bench.service, manager.claim(bench.service, QUEUES, "w"))
+            alice.retry(alice.cancel(job.id).id)
+            bench.work()
+            succeeded(alice, job, tmp_path)
+            alice.delete(job.id)
+            cleanup.sweep(bench.service)
+    finally:
+        event.remove(Engine, "before_cursor_execute", note)
+
+    assert any(statement.startswith("DELETE FROM uploads") for statement in statements)
+    assert not [
+        each for each in statements if re.search(r"RETURNING|DROP COLUMN|->|(RIGHT|FULL) .*JOIN", each)
+    ]
 
 
 def test_a_folder_short_of_space_refuses_uploads_and_fails_jobs_until_there_is_room(
@@ -183,7 +240,7 @@ def test_a_process_whose_task_makes_no_headway_ends_itself(embedded_bench, monke
     monkeypatch.setattr(attempt.os, "_exit", statuses.put)
     embedded_bench.user()[0].submit(EXAMPLE)
     embedded_bench.change(stall_seconds=0.01, lease_seconds=0.2)
-    lease = leases.claim(embedded_bench.service, QUEUES, "w")
+    lease = manager.claim(embedded_bench.service, QUEUES, "w")
 
     with attempt.Attempt(embedded_bench.service, lease, lambda: False, None):
         assert statuses.get(timeout=PATIENCE) == 1

@@ -84,7 +84,7 @@ def test_s3_away_for_a_while(rig):
     rig.finish(job, redone=1)
 
 
-@pytest.mark.parametrize("key", [r"transcripts\.fa", r"3\.1\.chunk", r"\.part"])
+@pytest.mark.parametrize("key", [r"transcripts\.fa", r"3\.1\.chunk", r"\.output"])
 def test_a_read_cut_midway_resumes(rig, key):
     trap = rig.proxy.cut(f"GET .*{key}", after=1500)
 

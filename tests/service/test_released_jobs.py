@@ -1,13 +1,21 @@
 """The jobs that a release stored open whole, and its unfinished ones finish with today's results."""
 
+import fcntl
 import hashlib
+import sqlite3
 import tarfile
 import zipfile
+from contextlib import closing
 
 import pytest
+from sqlalchemy import select
 
-from lncsift.client import Client, Options
+from lncsift.client import Client, Options, ServiceError
+from lncsift.client.client import UploadId
+from lncsift.jobs.tables import JobRow
 from lncsift.service import keys
+from lncsift.service.connections import Service
+from lncsift.service.embedded import occupy_home
 from lncsift.service.settings import Settings
 from tests.annotations import annotation, stringtie, toy_genome
 from tests.service.rigs import open_bench
@@ -15,11 +23,16 @@ from tests.service.support import succeeded
 from tests.support import EXAMPLE, RELEASED, assert_same_table, lncsift
 
 
-@pytest.fixture(params=["embedded", "real"])
-def restored(request, tmp_path, monkeypatch):
+@pytest.fixture
+def home(tmp_path, monkeypatch):
     with tarfile.open(RELEASED / "services.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.setenv("LNCSIFT_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(params=["embedded", "real"])
+def restored(request, home, tmp_path, monkeypatch):
     if request.param == "real":
         servers, storage = request.getfixturevalue("servers"), tmp_path / "backup" / "storage"
         lines = (tmp_path / "backup" / "dump.sql").read_text().splitlines(keepends=True)
@@ -73,3 +86,44 @@ def test_every_job_opens_and_the_unfinished_ones_finish(restored, tmp_path):
         assert_same_table(outcome.table, lncsift("predict", *arguments, cwd=tmp_path).stdout)
         assert outcome.provenance["model"]["digest"] == jobs[name].model.digest
     assert outcome.provenance["genome"]["sha256"] == hashlib.sha256(genome.encode()).hexdigest()
+
+
+def test_a_request_repeated_after_the_upgrade_returns_the_same_job(restored):
+    client = Client(restored.url, keys.rotate_key(restored.service.database, "lab"), patience=0)
+    with restored.service.database.session() as session:
+        job = session.scalar(select(JobRow).filter_by(idempotency_key="once"))
+        upload = UploadId(job.inputs["input"].upload)
+
+    assert client.submit(upload, name="half-done", idempotency_key="once").id == job.id
+    with pytest.raises(ServiceError, match="different request"):
+        client.submit(upload, name="another", idempotency_key="once")
+
+
+def test_a_home_keeps_every_row_and_is_not_migrated_under_a_running_service(home):
+    def contents():
+        with closing(sqlite3.connect(home / "state" / "jobs.sqlite")) as database:
+            jobs = database.execute("SELECT id, state, digests, outputs, created_at FROM jobs ORDER BY id")
+            others = ("tasks", "uploads", "keys", "models", "counters", "sqlite_sequence")
+            return [
+                jobs.fetchall(),
+                *(database.execute(f"SELECT * FROM {name}").fetchall() for name in others),
+            ]
+
+    before = contents()
+    with (home / "state" / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for command in ("migrate", "serve"):
+            assert "Stop it before the upgrade" in lncsift(command, status=1).stderr
+    (home / "state" / "broker.sqlite").touch()
+    service = Service(Settings())
+    service.migrate()
+
+    assert contents() == before and all(before)
+    with service.database.session() as session:
+        assert session.connection().exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
+        schema = (
+            session.connection().exec_driver_sql("SELECT sql FROM sqlite_master WHERE name = 'jobs'").scalar()
+        )
+    assert "outputs_mean_success" in schema and "ended_when_final" in schema
+    with occupy_home(service):
+        assert not list(home.glob("state/broker*"))

@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from lncsift.client import Client
-from lncsift.jobs.errors import Outage
+from lncsift.errors import Outage
 from lncsift.service.connections import Service
 from lncsift.service.settings import Settings
 from lncsift.service.wakeups import Wakeups

@@ -1,13 +1,13 @@
-"""The assemble stage: join the chunks' results in order, and publish the result folder."""
+"""The assemble stage: join the chunks' outputs in order, and publish the result folder."""
 
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
 from lncsift._util.parallel import ordered_map
-from lncsift.jobs import commits
-from lncsift.jobs.commits import ChunkOutcome
+from lncsift.jobs import leases, manager
 from lncsift.jobs.errors import LeaseLost
+from lncsift.jobs.leases import StoredOutput
 from lncsift.jobs.queries import sample_name
 from lncsift.jobs.tables import JobRow, TaskRow
 from lncsift.options import ROLES, Options
@@ -23,34 +23,34 @@ _FETCHERS = 2
 
 def assemble(attempt: Attempt) -> None:
     job, storage = attempt.job, attempt.service.storage
-    chunks = attempt.record(commits.finished_chunks)
+    chunks = attempt.record(leases.finished_chunks)
     if len(chunks) != job.chunks:  # The job was cancelled and swept since the claim.
         raise LeaseLost
 
-    def fetch(chunk: tuple[TaskRow, ChunkOutcome]) -> list[bytes]:
-        task, outcome = chunk
-        return chunk_store.fetch(storage, outcome.key, outcome.sha256, task.position)
+    def fetch(chunk: tuple[TaskRow, StoredOutput]) -> list[bytes]:
+        task, stored = chunk
+        return chunk_store.fetch(storage, stored.key, stored.sha256, task.position)
 
     with (
         tempfile.TemporaryDirectory() as scratch,
         ResultWriter(Path(scratch), Options.from_json(job.options)) as writer,
     ):
-        for parts in ordered_map(fetch, chunks, _FETCHERS):
-            for part in parts:
-                writer.add(ChunkOutput.from_bytes(part))
+        for fetched in ordered_map(fetch, chunks, _FETCHERS):
+            for data in fetched:
+                writer.add(ChunkOutput.from_bytes(data))
             attempt.pause()
         outputs = writer.finish(_run(job, chunks, sample_name(attempt.service, job)))
         prefix = layout.results_prefix(job.owner, job.id, attempt.lease.task.epoch)
         for output in outputs:
             attempt.pause()
             storage.put_file(prefix + output.name, Path(scratch, output.name), attempt.check)
-    attempt.record(commits.finish_job, prefix, outputs, writer.summary.to_json()["labels"])
+    attempt.record(manager.finish_job, prefix, outputs, writer.summary.to_json()["labels"])
 
 
-def _run(job: JobRow, chunks: list[tuple[TaskRow, ChunkOutcome]], name: str) -> Run:
+def _run(job: JobRow, chunks: list[tuple[TaskRow, StoredOutput]], name: str) -> Run:
     assert job.digests
     return Run(
-        inputs={role: FileDigest(**job.digests[role]) for role in ROLES if job.digests.get(role)},
+        inputs={role: FileDigest(**job.digests[role]) for role in ROLES if role in job.inputs},
         model_name=job.model_name,
         model_digest=job.model_digest,
         options=Options.from_json(job.options),

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from lncsift.jobs import leases
-from lncsift.jobs.errors import LeaseLost, Outage
+from lncsift.errors import Outage
+from lncsift.jobs import manager
+from lncsift.jobs.errors import LeaseLost
 from lncsift.jobs.leases import Lease
 from lncsift.service.connections import Service
 
@@ -87,6 +88,6 @@ class Attempt:
                 os._exit(1)  # A stuck thread cannot be interrupted. The pool starts a fresh process.
             with suppress(Outage):
                 if self._stopping():  # The stage may be too deep in a slow call to notice.
-                    leases.release(self.service, self.lease)
+                    manager.release(self.service, self.lease)
                     return
-                self._lost = self._lost or not leases.renew(self.service, self.lease)
+                self._lost = self._lost or not manager.renew(self.service, self.lease)

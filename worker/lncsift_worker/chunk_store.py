@@ -1,32 +1,31 @@
-"""A leased chunk in storage: several of the library's chunks, or their parts, packed into one object."""
+"""A chunk in storage: its subchunks, each of a size that the library takes at once, or their outputs."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
 from lncsift._util import packing
-from lncsift.jobs.errors import DamagedChunk, ObjectGone
+from lncsift.jobs.errors import DamagedChunk
+from lncsift.jobs.tables import CHUNK_FORMAT
+from lncsift.storage.errors import ObjectGone
 from lncsift.storage.interface import Storage
 
-# Raise it when a chunk or a part changes form. A retry then rebuilds those that the earlier release stored.
-FORMAT_VERSION = 2
+
+def grouped(subchunks: Iterable[bytes], size: int) -> Iterator[list[bytes]]:
+    group, held = [], 0
+    for subchunk in subchunks:
+        group.append(subchunk)
+        held += len(subchunk)
+        if held >= 0.9 * size:  # Subchunks fall a little short of their size.
+            yield group
+            group, held = [], 0
+    if group:
+        yield group
 
 
-def batches(pieces: Iterable[bytes], size: int) -> Iterator[list[bytes]]:
-    batch, held = [], 0
-    for piece in pieces:
-        batch.append(piece)
-        held += len(piece)
-        if held >= 0.9 * size:  # Pieces fall a little short of their own size, and should not count as less.
-            yield batch
-            batch, held = [], 0
-    if batch:
-        yield batch
-
-
-def pack(pieces: Sequence[bytes]) -> tuple[bytes, str]:
+def pack(members: Sequence[bytes]) -> tuple[bytes, str]:
     """The object, and its SHA-256."""
     data = packing.pack(
-        {"format_version": FORMAT_VERSION}, {str(at): piece for at, piece in enumerate(pieces)}
+        {"format_version": CHUNK_FORMAT}, {str(at): member for at, member in enumerate(members)}
     )
     return data, hashlib.sha256(data).hexdigest()
 
@@ -38,7 +37,7 @@ def fetch(storage: Storage, key: str, sha256: str, position: int) -> list[bytes]
         raise DamagedChunk(position) from None
     if hashlib.sha256(data).hexdigest() != sha256:
         raise DamagedChunk(position)
-    fields, pieces = packing.unpack(data)
-    if fields["format_version"] != FORMAT_VERSION:
+    fields, members = packing.unpack(data)
+    if fields["format_version"] != CHUNK_FORMAT:
         raise DamagedChunk(position)
-    return list(pieces.values())
+    return list(members.values())

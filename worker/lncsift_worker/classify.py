@@ -1,10 +1,11 @@
-"""The classify stage: turn one chunk into its share of the results."""
+"""The classify stage: turn one chunk into its output."""
 
 import time
 from functools import cache
 
 from lncsift._util.parallel import ordered_map
-from lncsift.jobs import commits
+from lncsift.jobs import manager
+from lncsift.jobs.leases import StoredOutput
 from lncsift.models.model import Model
 from lncsift.options import Options
 from lncsift.pipeline.chunks import classify_chunk
@@ -26,24 +27,22 @@ def classify(attempt: Attempt, model: Model) -> None:
     assert task.chunk_key and task.chunk_sha256
     options, start = Options.from_json(attempt.job.options), time.perf_counter()
 
-    def process(piece: bytes) -> ChunkOutput:
+    def process(subchunk: bytes) -> ChunkOutput:
         attempt.check()
-        return ChunkOutput.of(classify_chunk(Chunk.from_bytes(piece), model, options), options)
+        return ChunkOutput.of(classify_chunk(Chunk.from_bytes(subchunk), model, options), options)
 
-    pieces = chunk_store.fetch(storage, task.chunk_key, task.chunk_sha256, task.position)
-    parts = list(ordered_map(process, pieces, _GPU_FEEDERS if runtime.device == "gpu" else 1))
-    data, sha256 = chunk_store.pack([part.to_bytes() for part in parts])
-    key = layout.part_key(attempt.job.id, task.id, task.epoch)
+    subchunks = chunk_store.fetch(storage, task.chunk_key, task.chunk_sha256, task.position)
+    outputs = list(ordered_map(process, subchunks, _GPU_FEEDERS if runtime.device == "gpu" else 1))
+    data, sha256 = chunk_store.pack([output.to_bytes() for output in outputs])
+    key = layout.output_key(attempt.job.id, task.id, task.epoch)
     storage.put(key, data)
     seconds = round(time.perf_counter() - start, 3)
-    outcome = commits.ChunkOutcome(
-        key, sha256, runtime.name, runtime.device, seconds, _software(runtime.name)
-    )
+    stored = StoredOutput(key, sha256, runtime.name, runtime.device, seconds, _software(runtime.name))
     records, nucleotides = (
-        sum(part.summary.records for part in parts),
-        sum(part.summary.nucleotides for part in parts),
+        sum(output.summary.records for output in outputs),
+        sum(output.summary.nucleotides for output in outputs),
     )
-    attempt.record(commits.finish_chunk, outcome, records, nucleotides)
+    attempt.record(manager.finish_chunk, stored, records, nucleotides)
 
 
 def warm_up(model: Model) -> None:

@@ -1,44 +1,56 @@
-"""Celery's pool for embedded mode, with locks that a killed process cannot take with it.
+"""The engine of embedded mode: processes that poll the database, and are replaced when they die.
 
-With this broker, pool processes share one pipe, and an idle one waits on it holding a semaphore. If that one
-is killed, no other ever gets a task. The kernel frees a file's lock when its holder dies.
+They share no lock and no pipe, so one that is killed can take nothing with it.
 """
 
-import fcntl
-import os
-from pathlib import Path
-from typing import Any
+import logging
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
 
-from billiard.pool import Pool
-from celery.concurrency import prefork
+from lncsift.service.logs import configure_logging
+from lncsift_worker.process import WorkerChoices, start_runner
 
-from lncsift_worker.pool import stop_file
+_POLL_SECONDS = 0.025
+# A task that was put back comes due with no change to the database.
+_LOOK_ANYWAY_SECONDS = 1
+# Also the fastest that a process which cannot start is tried again.
+_SUPERVISE_SECONDS = 0.5
 
-
-class _FileLock:
-    def __init__(self, path: Path) -> None:
-        self.path, self._descriptor = path, os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Each process opens the file for itself, because a shared descriptor would share the lock."""
-        return _FileLock, (self.path,)
-
-    def acquire(self) -> None:
-        fcntl.flock(self._descriptor, fcntl.LOCK_EX)
-
-    def __enter__(self) -> None:
-        self.acquire()
-
-    def __exit__(self, *_: object) -> None:
-        fcntl.flock(self._descriptor, fcntl.LOCK_UN)
+_log = logging.getLogger(__name__)
 
 
-class _Pool(Pool):
-    def _setup_queues(self: Any) -> None:
-        Pool._setup_queues(self)  # type: ignore[attr-defined]
-        self._inqueue._rlock = _FileLock(stop_file().with_name("tasks.lock"))
-        self._outqueue._wlock = _FileLock(stop_file().with_name("results.lock"))
+def run_pool(choices: WorkerChoices, stop: threading.Event, on_ready: Callable[[], None]) -> None:
+    # -P keeps the user's working folder off the import path.
+    command = [sys.executable, "-P", "-c", f"import {__name__} as pool; pool.poll()"]
+    processes = [subprocess.Popen(command) for _ in range(choices.concurrency)]
+    on_ready()
+    while not stop.is_set():
+        for at, process in enumerate(processes):
+            if process.poll() is not None:
+                _log.warning(
+                    "process %d ended with status %d, and is replaced", process.pid, process.returncode
+                )
+                processes[at] = subprocess.Popen(command)
+        time.sleep(_SUPERVISE_SECONDS)
+    for process in processes:
+        process.wait()
 
 
-class TaskPool(prefork.TaskPool):
-    BlockingPool = _Pool
+def poll() -> None:
+    """The life of one process. Asking SQLite whether anything has changed reads no table."""
+    configure_logging(WorkerChoices.inherited().log_level)
+    runner = start_runner()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the task in hand is released.
+    watched = sqlite3.connect(str(runner.service.database.engine.url.database))
+    seen, looked_at = None, 0.0
+    while not runner.stopping():
+        version = watched.execute("PRAGMA data_version").fetchall()
+        if version != seen or time.monotonic() - looked_at > _LOOK_ANYWAY_SECONDS:
+            runner.drain(float("inf"))
+            seen, looked_at = version, time.monotonic()
+        time.sleep(_POLL_SECONDS)

@@ -1,6 +1,5 @@
-"""The worker's main process: a Celery consumer, its pool, and a reconciler if it serves the CPU queue."""
+"""The worker's main process: a pool of processes, and a reconciler if it serves the CPU queue."""
 
-import json
 import logging
 import multiprocessing
 import os
@@ -10,37 +9,20 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, dataclass
-
-from celery import Celery
-from celery.worker import state
-from kombu import Queue
-from kombu.transport import sqlalchemy as embedded_transport
 
 from lncsift._util.parallel import default_threads
 from lncsift.errors import LncsiftError, UsageError
-from lncsift.jobs.tables import CLASSIFY, CPU
+from lncsift.jobs import manager
 from lncsift.options import Device, RuntimeName
 from lncsift.service.connections import Service
-from lncsift.service.wakeups import make_celery
-from lncsift_worker import pool, scratch
+from lncsift.service.queues import CLASSIFY, CPU
+from lncsift_worker import embedded_pool, scratch
+from lncsift_worker.process import WorkerChoices
 from lncsift_worker.reconciler import Reconciler
 
-_EMBEDDED_POLL_SECONDS = 0.1
 _STOP_SECONDS = 15
-# For a process so stuck that not even its heartbeat thread can end it.
-_HARD_LIMIT_SECONDS = 12 * 3600
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class WorkerChoices:
-    queues: tuple[str, ...]
-    runtime: RuntimeName | None
-    device: Device
-    concurrency: int
-    log_level: str
 
 
 def choose_worker(
@@ -68,11 +50,10 @@ def run_worker(service: Service, choices: WorkerChoices, on_ready: Callable[[], 
     stop_file, stop = folder / "stop", threading.Event()
 
     def request_stop(*_: object) -> None:
-        state.should_stop = 0  # type: ignore[assignment]  # The exit status.
         stop.set()
         stop_file.touch()
 
-    app = _configure(service, choices, str(stop_file))
+    choices.hand_down(stop_file)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, request_stop)
     if CPU in choices.queues:
@@ -82,7 +63,14 @@ def run_worker(service: Service, choices: WorkerChoices, on_ready: Callable[[], 
     threading.Thread(target=_enforce_stop, args=(stop,), name="stop", daemon=True).start()
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        app.WorkController(queues=choices.queues, ready_callback=lambda _: on_ready()).start()
+        if service.settings.broker_url:
+            from lncsift_worker import celery_pool
+
+            if not stop.is_set():  # Celery handles the signals from here on.
+                celery_pool.run_pool(service.settings.broker_url, choices, request_stop, on_ready)
+        else:
+            manager.release_all(service)  # This worker is the only one.
+            embedded_pool.run_pool(choices, stop, on_ready)
     finally:
         shutil.rmtree(folder)
         scratch.remove_abandoned()
@@ -92,42 +80,11 @@ def run_worker(service: Service, choices: WorkerChoices, on_ready: Callable[[], 
 
 
 def _enforce_stop(stop: threading.Event) -> None:
-    """Celery's shutdown can wait for ever on a silent broker. By now every lease has been released."""
+    """A silent broker or a stuck process can hold a pool for ever. By now every lease has been released."""
     stop.wait()
     time.sleep(_STOP_SECONDS)
     _log.warning("the pool did not stop in time, and is ended with this process")
     os._exit(0)
-
-
-def _configure(service: Service, choices: WorkerChoices, stop_file: str) -> Celery:
-    os.environ[pool.CHOICES_VARIABLE] = json.dumps({**asdict(choices), "stop_file": stop_file})
-    app = make_celery(service.broker_url)
-    app.conf.update(
-        include=[pool.__name__],
-        task_queues=[Queue(name, routing_key=name) for name in choices.queues],
-        worker_concurrency=choices.concurrency,
-        # A process forked after TensorFlow has started hangs, and loading a model outlasts the default 4 s.
-        worker_pool_start_method="spawn",
-        worker_proc_alive_timeout=300,
-        # Together, these keep a busy worker from holding a wake-up that an idle one could use.
-        worker_prefetch_multiplier=1,
-        task_acks_late=True,
-        task_time_limit=_HARD_LIMIT_SECONDS,
-        worker_enable_remote_control=False,
-        worker_enable_prefetch_count_reduction=False,
-        worker_cancel_long_running_tasks_on_connection_loss=False,
-        broker_connection_retry_on_startup=True,
-        broker_connection_max_retries=None,
-    )
-    if service.settings.embedded:
-        # This transport acknowledges only between polls, and there is no other worker to be fair to.
-        app.conf.worker_prefetch_multiplier = 0
-        # Waiting for a free process would keep this thread from seeing Ctrl-C.
-        app.conf.worker_pool_putlocks = False
-        app.conf.worker_pool = "lncsift_worker.embedded_pool:TaskPool"
-        embedded_transport.Transport.polling_interval = _EMBEDDED_POLL_SECONDS
-    app.set_current()
-    return app
 
 
 def _try_device(runtime: RuntimeName | None, device: Device) -> None:

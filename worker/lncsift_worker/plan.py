@@ -3,28 +3,28 @@
 The cut depends only on the pinned inputs, so a second attempt keeps every chunk that the first one stored.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
 from lncsift._util.parallel import ordered_map
 from lncsift.errors import InputError
-from lncsift.jobs import commits
-from lncsift.jobs.errors import ObjectGone
-from lncsift.jobs.inputs import PinnedInput, open_input
-from lncsift.jobs.tables import Document
-from lncsift.options import Options, Role
+from lncsift.jobs import leases, manager
+from lncsift.jobs.inputs import open_input
+from lncsift.jobs.tables import InputRow
+from lncsift.options import ROLES, Options, Role
 from lncsift.results.provenance import FileDigest
 from lncsift.sequences.chunks import CHUNK_BYTES
 from lncsift.sequences.inputs import read_chunks
 from lncsift.sequences.source import Source
 from lncsift.storage import layout
+from lncsift.storage.errors import ObjectGone
 from lncsift.storage.interface import Reader
 from lncsift_worker import chunk_store
 from lncsift_worker.attempt import Attempt
 
-# A worker can stop only between the pieces of a chunk.
-_MIN_PIECES = 4
+# A worker can stop only between subchunks.
+_MIN_SUBCHUNKS = 4
 # Chunks are written while the next ones are read. The plan's pace limits how many workers a job can use.
 _WRITERS = 2
 
@@ -35,11 +35,11 @@ class SourceChanged(Exception):
 
 def plan(attempt: Attempt) -> None:
     job, storage = attempt.job, attempt.service.storage
-    stored = attempt.record(commits.stored_chunks)
+    stored = attempt.record(leases.stored_chunks)
 
     def store(numbered: tuple[int, list[bytes]]) -> tuple[str | None, str]:
-        position, batch = numbered
-        data, sha256 = chunk_store.pack(batch)
+        position, subchunks = numbered
+        data, sha256 = chunk_store.pack(subchunks)
         if stored.get(position) == sha256:
             return None, sha256
         key = layout.chunk_key(job.id, position, attempt.lease.task.epoch)
@@ -47,27 +47,32 @@ def plan(attempt: Attempt) -> None:
         return key, sha256
 
     with ExitStack() as inputs:
-        source = inputs.enter_context(_open(attempt, job.input))
-        genome = inputs.enter_context(_open(attempt, job.genome)) if job.genome else None
-        batches = chunk_store.batches(_pieces(attempt, source, genome), job.chunk_bytes)
+        sources = {
+            role: inputs.enter_context(_open(attempt, job.inputs[role]))
+            for role in ROLES
+            if role in job.inputs
+        }
+        chunks = chunk_store.grouped(_subchunks(attempt, sources), job.chunk_bytes)
         position = 0
-        for key, sha256 in ordered_map(store, enumerate(batches), _WRITERS):
+        for key, sha256 in ordered_map(store, enumerate(chunks), _WRITERS):
             if key:
-                attempt.record(commits.add_chunk, position, key, sha256, source.size)
+                attempt.record(manager.add_chunk, position, key, sha256, sources["input"].size)
             position += 1
-    attempt.record(commits.finish_plan, position, _digest(source), _digest(genome) if genome else None)
+    digests = {role: FileDigest(source.name, source.size, source.sha256) for role, source in sources.items()}
+    attempt.record(manager.finish_plan, position, digests)
 
 
-def _pieces(attempt: Attempt, source: Source, genome: Source | None) -> Iterator[bytes]:
+def _subchunks(attempt: Attempt, sources: Mapping[Role, Source]) -> Iterator[bytes]:
     job, limit = attempt.job, attempt.service.settings.max_input_bytes
-    size, spliced = min(CHUNK_BYTES, job.chunk_bytes // _MIN_PIECES), 0
-    sources: dict[Role, Source] = {"input": source, "genome": genome} if genome else {"input": source}
+    size, spliced = min(CHUNK_BYTES, job.chunk_bytes // _MIN_SUBCHUNKS), 0
     for chunk in read_chunks(sources, Options.from_json(job.options), size, lambda *_: attempt.pause()):
-        piece = chunk.to_bytes()
+        data = chunk.to_bytes()
         # One short line of an annotation can splice to megabases.
-        if genome and (spliced := spliced + len(piece)) > limit:
-            raise InputError(f"{source.name}: larger than the limit of {limit:,} bytes when spliced")
-        yield piece
+        if chunk.structures and (spliced := spliced + len(data)) > limit:
+            raise InputError(
+                f"{sources['input'].name}: larger than the limit of {limit:,} bytes when spliced"
+            )
+        yield data
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,7 @@ class _Watched:
 
     reader: Reader
     attempt: Attempt
-    pinned: PinnedInput
+    pinned: InputRow
 
     def read(self, size: int, /) -> bytes:
         self.attempt.check()
@@ -85,8 +90,8 @@ class _Watched:
 
 
 @contextmanager
-def _open(attempt: Attempt, document: Document) -> Iterator[Source]:
-    pinned, service = PinnedInput(**document), attempt.service
+def _open(attempt: Attempt, pinned: InputRow) -> Iterator[Source]:
+    service = attempt.service
     with _as_pinned(pinned):
         reader = open_input(service, pinned)
     with closing(reader):
@@ -96,7 +101,7 @@ def _open(attempt: Attempt, document: Document) -> Iterator[Source]:
 
 
 @contextmanager
-def _as_pinned(pinned: PinnedInput) -> Iterator[None]:
+def _as_pinned(pinned: InputRow) -> Iterator[None]:
     try:
         yield
     except ObjectGone as error:
@@ -104,7 +109,3 @@ def _as_pinned(pinned: PinnedInput) -> Iterator[None]:
             f"{pinned.url or pinned.name} cannot be read as it was submitted: {error}. "
             "Put it back and retry, or submit again"
         ) from error
-
-
-def _digest(source: Source) -> FileDigest:
-    return FileDigest(source.name, source.size, source.sha256)

@@ -5,15 +5,16 @@ import threading
 import time
 from collections.abc import Callable
 
-from lncsift.jobs import cleanup, leases
-from lncsift.jobs.errors import Outage
-from lncsift.jobs.tables import QUEUES
+from lncsift.errors import Outage
+from lncsift.jobs import cleanup, leases, manager, scheduling
 from lncsift.service.connections import Service
+from lncsift.service.queues import QUEUES
 
 TICK_SECONDS = 1
 # One wake-up keeps a process busy until the work runs out, so this many a tick soon reach a large fleet.
 _MAX_WAKEUPS = 200
-_PURGE_SECONDS = 600
+# Tasks that stay put may be ones that every worker has declined, and should keep none of them busy.
+_WAKEUPS_WHEN_STILL = 10
 
 _log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ class Reconciler:
     def __init__(self, service: Service) -> None:
         self.service = service
         self._in_touch_since: float | None = None
-        self._purged_at = time.monotonic()
+        self._waiting: dict[str, list[int]] = {}
 
     def start(self, stop: threading.Event) -> None:
         """Each duty has its own thread, so that one server's absence does not hold up the others."""
@@ -36,18 +37,17 @@ class Reconciler:
         since = since or time.monotonic()
         if time.monotonic() - since >= self.service.settings.lease_seconds:
             for lease in overdue:
-                leases.expire(self.service, lease)
+                manager.expire(self.service, lease)
         self._in_touch_since = since
 
     def top_up(self) -> None:
-        wakeups = self.service.wakeups
-        # The embedded broker keeps every message that it has delivered.
-        if self.service.settings.embedded and time.monotonic() - self._purged_at > _PURGE_SECONDS:
-            self._purged_at = time.monotonic()
-            for queue in QUEUES:
-                wakeups.purge(queue)
+        if not (wakeups := self.service.wakeups):
+            return
         for queue in QUEUES:
-            if wanted := leases.count_claimable(self.service, queue, _MAX_WAKEUPS):
+            tasks = scheduling.waiting_tasks(self.service, queue, _MAX_WAKEUPS)
+            wanted = min(len(tasks), _WAKEUPS_WHEN_STILL) if tasks == self._waiting.get(queue) else len(tasks)
+            self._waiting[queue] = tasks
+            if wanted:
                 wakeups.send(queue, wanted - wakeups.waiting(queue))
 
     def sweep(self) -> None:

@@ -1,7 +1,7 @@
 """What one pool process does when woken: claim tasks until none is left, and judge how each one ended.
 
 Bad data fails the job at once. An outage or a shutdown costs it nothing. Anything else counts as one of the
-task's few failures.
+task's few failures. A job that needs a later release is left to a worker of that release.
 """
 
 import errno
@@ -11,18 +11,20 @@ import socket
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
-from lncsift.errors import InputError, ModelError, UsageError
-from lncsift.jobs import cleanup, commits, leases
-from lncsift.jobs.errors import DamagedChunk, LeaseLost, Outage
+from lncsift.errors import InputError, ModelError, Outage, UsageError
+from lncsift.jobs import cleanup, manager, queries
+from lncsift.jobs.errors import DamagedChunk, LeaseLost
 from lncsift.jobs.leases import Lease
-from lncsift.jobs.tables import CLASSIFY
-from lncsift.models.bundle import find_bundle
+from lncsift.jobs.tables import CHUNK_FORMAT, JobRow
+from lncsift.models.bundle import Bundle, find_bundle
 from lncsift.models.model import Model, load_model
-from lncsift.options import DEFAULT_MODEL, Device, RuntimeName
+from lncsift.options import DEFAULT_MODEL, ROLES, Device, Options, RuntimeName
 from lncsift.service.connections import Service
+from lncsift.service.errors import NewerModel
+from lncsift.service.queues import CLASSIFY
 from lncsift.service.registry import fetch_bundle
 from lncsift_worker.assemble import assemble
 from lncsift_worker.attempt import Attempt, Stopping
@@ -49,13 +51,18 @@ class Runner:
     ) -> None:
         self.service, self.queues, self.stopping = service, queues, stopping
         self.name = f"{socket.gethostname()}:{os.getpid()}"
+        self._declined: set[str] = set()
+        self._known_model: Callable[[str], Bundle] = cache(
+            lambda digest: fetch_bundle(service, digest, folder)
+        )
         self.model: Callable[[str], Model] = lru_cache(_LOADED_MODELS)(
             lambda digest: load_model(fetch_bundle(service, digest, folder), runtime, device)
         )
 
     def warm_up(self) -> None:
+        bundle = self._known_model(find_bundle(DEFAULT_MODEL).digest)
         if CLASSIFY in self.queues:
-            warm_up(self.model(find_bundle(DEFAULT_MODEL).digest))
+            warm_up(self.model(bundle.digest))
 
     def drain(self, seconds: float, *, during: Lease | None = None) -> bool:
         """Run tasks for about this long. Returns whether time ran out before the work did."""
@@ -64,7 +71,9 @@ class Runner:
             while time.monotonic() < deadline:
                 if self.stopping():
                     return False
-                lease = leases.claim(self.service, self.queues, self.name, during=during)
+                lease = manager.claim(
+                    self.service, self.queues, self.name, declined=self._declined, during=during
+                )
                 if lease is None:
                     return False
                 # A task that has failed before shares its process with none, so no other can fail it again.
@@ -86,7 +95,7 @@ class Runner:
                 cleanup.sweep_again(self.service, lease.job)
             except (Stopping, SystemExit) as error:  # The latter is SIGTERM sent to this very process.
                 with suppress(Outage):
-                    leases.release(self.service, lease)
+                    manager.release(self.service, lease)
                     _log.info("task released", extra=lease.log_fields)
                 if isinstance(error, SystemExit):
                     raise
@@ -98,29 +107,54 @@ class Runner:
     def _work(self, attempt: Attempt) -> None:
         lease = attempt.lease
         try:
-            if lease.task.stage == "plan":
-                plan(attempt)
-            elif lease.task.stage == "classify":
-                classify(attempt, self.model(lease.job.model_digest))
+            if obstacle := self._obstacle(lease.job):
+                _log.warning("job left to a later release: %s", obstacle, extra=lease.log_fields)
+                self._declined = queries.still_active(self.service, self._declined) | {lease.job.id}
+                attempt.record(manager.release)
+            elif lease.job.chunk_format < CHUNK_FORMAT:
+                _log.info("job of an earlier release restarted", extra=lease.log_fields)
+                attempt.record(manager.restart)
             else:
-                assemble(attempt)
+                attempt.record(manager.start)
+                self._do_stage(attempt)
         except (LeaseLost, Stopping):
             raise
         except Outage as error:
             _log.warning("task put back: %s", error, extra=lease.log_fields)
-            attempt.record(leases.release, _OUTAGE_PAUSE_SECONDS)
+            attempt.record(manager.release, _OUTAGE_PAUSE_SECONDS)
             time.sleep(_OUTAGE_PAUSE_SECONDS)  # The next task would most likely fare no better.
         except (InputError, UsageError) as error:
-            attempt.record(leases.fail_job, "bad_input", str(error))
+            attempt.record(manager.fail_job, "bad_input", str(error))
         except SourceChanged as error:
-            attempt.record(leases.fail_job, "source_changed", str(error))
+            attempt.record(manager.fail_job, "source_changed", str(error))
         except ModelError as error:
-            attempt.record(leases.fail_job, "bad_model", str(error))
+            attempt.record(manager.fail_job, "bad_model", str(error))
         except DamagedChunk as error:
-            attempt.record(commits.fail_damaged, error)
+            _log.warning("%s", error, extra=lease.log_fields)
+            attempt.record(manager.rebuild, error)
         except Exception as error:
             _log.exception("task failed", extra=lease.log_fields)
-            attempt.record(leases.fail_attempt, *_explain(error))
+            attempt.record(manager.fail_attempt, *_explain(error))
+
+    def _obstacle(self, job: JobRow) -> str | None:
+        """Why this release cannot do the job. Every stage asks, so that such a job is not even planned."""
+        if unknown := sorted(job.inputs.keys() - set(ROLES)):
+            return f"there is no input {unknown[0]!r}"
+        try:
+            Options.from_json(job.options)
+            self._known_model(job.model_digest)
+        except (UsageError, NewerModel) as error:
+            return str(error)
+        return None
+
+    def _do_stage(self, attempt: Attempt) -> None:
+        match attempt.lease.task.stage:
+            case "plan":
+                plan(attempt)
+            case "classify":
+                classify(attempt, self.model(attempt.job.model_digest))
+            case "assemble":
+                assemble(attempt)
 
 
 def _explain(error: Exception) -> tuple[str, str]:

@@ -17,7 +17,7 @@ def migrate(
     from lncsift.service.settings import read_settings
 
     service = Service(read_settings())
-    service.database.migrate()
+    service.migrate()
     if create_bucket and service.storage_url.startswith("s3://"):
         from lncsift.storage import s3
 

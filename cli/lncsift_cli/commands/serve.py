@@ -21,10 +21,10 @@ def serve(
     device: arguments.DeviceOption = "cpu",
 ) -> None:
     """Run the whole service. It needs no other server, unless the settings name some."""
-    from lncsift.jobs.tables import QUEUES
     from lncsift.service.connections import open_service
     from lncsift.service.embedded import occupy_home
     from lncsift.service.logs import configure_logging
+    from lncsift.service.queues import QUEUES
     from lncsift_api.app import create_server, listen
     from lncsift_worker.main import choose_worker, run_worker
 

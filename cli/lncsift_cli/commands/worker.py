@@ -21,9 +21,9 @@ def worker(
     concurrency: ConcurrencyOption = None,
 ) -> None:
     """Run a worker, on the servers that the settings name."""
-    from lncsift.jobs.tables import QUEUES
     from lncsift.service.connections import open_servers
     from lncsift.service.logs import configure_logging
+    from lncsift.service.queues import QUEUES
     from lncsift_worker.main import choose_worker, run_worker
 
     names = tuple(dict.fromkeys(name.strip() for name in queues.split(",")))

@@ -1,4 +1,7 @@
-"""What the API and the workers share: tables, states, leases, object storage, wake-ups and settings.
+"""Jobs and their tasks: the tables, and `manager`, which alone changes them.
+
+A *job* has *tasks*, each of a *stage* and held under a *lease*. A *chunk* is consecutive whole records, and
+classifying it gives its *output*. A *part* is a slice of an upload.
 
 The database owns every job's state. Storage holds only bytes that the database points to, and a wake-up only
 tells a worker to look, so losing or repeating one is harmless.

@@ -1,14 +1,16 @@
 """A job's inputs: checked against the key and pinned at submission, and read as pinned by the plan stage."""
 
 import re
-from dataclasses import dataclass
 from itertools import islice
 
 from lncsift.jobs import uploads
-from lncsift.jobs.errors import Forbidden, ObjectGone, Refusal, TooLarge
-from lncsift.jobs.tables import KeyRow
+from lncsift.jobs.tables import InputRow
+from lncsift.options import Role
 from lncsift.protocol import ObjectPage, StoredObject
 from lncsift.service.connections import Service
+from lncsift.service.errors import Forbidden, Refusal, TooLarge
+from lncsift.service.tables import KeyRow
+from lncsift.storage.errors import AccessDenied, ObjectGone
 from lncsift.storage.interface import Reader
 from lncsift.storage.layout import upload_key
 
@@ -17,20 +19,12 @@ _AMBIGUOUS = re.compile(r"//|\\|/\s*\.\.?\s*(/|$)")
 _PAGE_OBJECTS = 1000
 
 
-@dataclass(frozen=True)
-class PinnedInput:
-    name: str
-    bytes: int
-    version: str
-    url: str | None = None
-    upload: str | None = None
-
-
-def pin_input(service: Service, key: KeyRow, address: str) -> PinnedInput:
+def pin_input(service: Service, key: KeyRow, role: Role, address: str) -> InputRow:
     if not address.startswith("s3://"):
         upload = uploads.find_upload(service, key.owner, address)
-        return PinnedInput(
-            upload.name, upload.bytes, uploads.finish_upload(service, upload), upload=upload.id
+        version = uploads.finish_upload(service, upload)
+        return InputRow(
+            role=role, name=upload.name, bytes=upload.bytes, version=version, url=None, upload=upload.id
         )
     require_allowed(service, key, address)
     from lncsift.storage import s3
@@ -41,15 +35,17 @@ def pin_input(service: Service, key: KeyRow, address: str) -> PinnedInput:
     try:
         with s3.translated_errors():
             found = service.s3.head_object(Bucket=bucket, Key=name)
-    except (ObjectGone, s3.AccessDenied) as error:
+    except (ObjectGone, AccessDenied) as error:
         raise Refusal(f"cannot read {address}: {error}") from error
     size, limit = found["ContentLength"], service.settings.max_input_bytes
     if size > limit:
         raise TooLarge(f"{address} has {size:,} bytes, and this service takes {limit:,}")
-    return PinnedInput(name.rpartition("/")[2], size, found["ETag"], url=address)
+    return InputRow(
+        role=role, name=name.rpartition("/")[2], bytes=size, version=found["ETag"], url=address, upload=None
+    )
 
 
-def open_input(service: Service, pinned: PinnedInput) -> Reader:
+def open_input(service: Service, pinned: InputRow) -> Reader:
     if pinned.upload:
         # Not by version, which a restored copy loses. A closed upload never changes, but a copy can be cut.
         key = upload_key(pinned.upload)
@@ -61,7 +57,7 @@ def open_input(service: Service, pinned: PinnedInput) -> Reader:
     assert pinned.url
     try:
         return s3.ObjectReader(service.s3, *s3.split_url(pinned.url), pinned.version)
-    except s3.AccessDenied as error:
+    except AccessDenied as error:
         raise ObjectGone(str(error)) from error
 
 
@@ -75,7 +71,7 @@ def list_objects(service: Service, key: KeyRow, prefix: str, after: str | None) 
         raise Refusal(f"this page_token does not belong to a listing of {prefix}")
     try:
         page = list(islice(s3.list_objects(service.s3, bucket, start, after), _PAGE_OBJECTS))
-    except (ObjectGone, s3.AccessDenied) as error:
+    except (ObjectGone, AccessDenied) as error:
         raise Refusal(f"cannot list {prefix}: {error}") from error
     found = (StoredObject(url=f"s3://{bucket}/{name}", bytes=size) for name, size in page)
     objects = [each for each in found if not each.url.endswith("/") and not _is_own(service, each.url)]

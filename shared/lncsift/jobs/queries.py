@@ -1,26 +1,38 @@
-"""Read jobs, always on behalf of one owner, and describe them."""
+"""Read jobs, and describe them."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import select, tuple_
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, select, tuple_
+from sqlalchemy.orm import Session, joinedload, selectinload
 
-from lncsift.jobs.errors import NotFound, Refusal
 from lncsift.jobs.tables import JobRow
 from lncsift.jobs.uploads import ID
+from lncsift.options import ROLES
 from lncsift.protocol import ACTIVE, Job, JobPage, JobState, Stage
 from lncsift.service.connections import Service
+from lncsift.service.errors import NotFound, Refusal
 
 _PAGE_TOKEN = re.compile(rf"([0-9]{{1,12}}\.[0-9]{{1,20}})-({ID.pattern})")
 
 
+def read_job(session: Session, *conditions: ColumnElement[bool], lock: bool = False) -> JobRow | None:
+    """With its inputs: under a lock or in one statement, so that no sweep can come in between."""
+    query = select(JobRow).where(*conditions).options((selectinload if lock else joinedload)(JobRow.inputs))
+    return session.scalars(query.with_for_update(key_share=True) if lock else query).unique().one_or_none()
+
+
+def still_active(service: Service, job_ids: Collection[str]) -> set[str]:
+    with service.database.session() as session:
+        return set(session.scalars(select(JobRow.id).where(JobRow.id.in_(job_ids), JobRow.state.in_(ACTIVE))))
+
+
 def owned_job(session: Session, owner: str, job_id: str, *, lock: bool = False) -> JobRow:
     """Another owner's job is as absent as one that never was."""
-    if ID.fullmatch(job_id):
-        query = select(JobRow).filter_by(id=job_id, owner=owner, deleted=False)
-        if job := session.scalar(query.with_for_update(key_share=True) if lock else query):
-            return job
+    owned = JobRow.id == job_id, JobRow.owner == owner, ~JobRow.deleted
+    if ID.fullmatch(job_id) and (job := read_job(session, *owned, lock=lock)):
+        return job
     raise NotFound(f"there is no job {job_id!r}")
 
 
@@ -38,10 +50,9 @@ def list_jobs(
         if not (last := _PAGE_TOKEN.fullmatch(token)):
             raise Refusal("page_token is not one that this service gave out")
         query = query.where(tuple_(JobRow.created_at, JobRow.id) < (float(last[1]), last[2]))
+    query = query.order_by(JobRow.created_at.desc(), JobRow.id.desc()).limit(limit + 1)
     with service.database.session() as session:
-        jobs = session.scalars(
-            query.order_by(JobRow.created_at.desc(), JobRow.id.desc()).limit(limit + 1)
-        ).all()
+        jobs = session.scalars(query.options(joinedload(JobRow.inputs))).unique().all()
     following = f"{jobs[limit - 1].created_at!r}-{jobs[limit - 1].id}" if len(jobs) > limit else None
     return JobPage(jobs=[describe(job) for job in jobs[:limit]], next_page_token=following)
 
@@ -58,18 +69,18 @@ def describe(job: JobRow) -> Job:
     times = {"queued": job.created_at, "running": job.started_at}
     if job.state not in ACTIVE:
         times[job.state] = job.ended_at
-    document: dict[str, Any] = {
-        name: getattr(job, name)
-        for name in ("id", "state", "name", "tag", "input", "genome", "options", "error")
+    fields: dict[str, Any] = {
+        name: getattr(job, name) for name in ("id", "state", "name", "tag", "options", "error")
     }
-    document |= {
+    fields |= {str(role): job.inputs.get(role) for role in ROLES}
+    fields |= {
         "stage": _stage(job),
         "progress": _progress(job),
         "model": {"name": job.model_name, "digest": job.model_digest},
         "counts": {name: getattr(job, name) for name in ("chunks", "chunks_done", "records", "labels")},
         "times": times,
     }
-    return Job.model_validate(document)
+    return Job.model_validate(fields, from_attributes=True)
 
 
 def _stage(job: JobRow) -> Stage | None:
@@ -81,6 +92,6 @@ def _stage(job: JobRow) -> Stage | None:
 def _progress(job: JobRow) -> float:
     if job.state == "succeeded":
         return 1.0
-    read = 1 if job.digests else min(1, job.bytes_read / max(job.input["bytes"], 1))
+    read = 1 if job.digests else min(1, job.bytes_read / max(job.inputs["input"].bytes, 1))
     classified = read * job.chunks_done / max(job.chunks, 1)
     return round(0.15 * read + 0.8 * classified, 4)  # The rest is the assembly's.

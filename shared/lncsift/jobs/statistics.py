@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
+from lncsift.jobs.scheduling import queue_of
 from lncsift.jobs.tables import CounterRow, JobRow, TaskRow, TaskState
 from lncsift.protocol import ACTIVE
 from lncsift.service.connections import Service
@@ -19,7 +20,7 @@ class Statistics:
 
 
 def read_statistics(service: Service) -> Statistics:
-    live = select(TaskRow.queue, TaskRow.state, func.count()).where(
+    live = select(TaskRow.stage, TaskRow.state, func.count()).where(
         TaskRow.state.in_([TaskState.PENDING, TaskState.LEASED])
     )
     sums = [
@@ -28,9 +29,11 @@ def read_statistics(service: Service) -> Statistics:
         if not column.primary_key
     ]
     with service.database.session() as session:
-        tasks = session.execute(live.group_by(TaskRow.queue, TaskRow.state))
+        tasks: Counter[tuple[str, str]] = Counter()
+        for stage, state, count in session.execute(live.group_by(TaskRow.stage, TaskRow.state)):
+            tasks[queue_of(stage), state] += count
         return Statistics(
-            Counter({(queue, state): count for queue, state, count in tasks}),
+            tasks,
             session.scalar(select(func.count()).where(JobRow.state.in_(ACTIVE))) or 0,
             {name: int(total) for name, total in session.execute(select(*sums)).mappings().one().items()},
         )

@@ -1,18 +1,16 @@
-"""The database's tables. A test holds the migrations against them. Times are seconds since 1970."""
+"""The tables of jobs. A test holds the migrations against them. Times are seconds since 1970."""
 
 from enum import StrEnum
-from typing import Any, ClassVar
 
-from sqlalchemy import JSON, BigInteger, CheckConstraint, Double, ForeignKey, Index, Integer, MetaData, Text
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy import BigInteger, CheckConstraint, ColumnElement, ForeignKey, Index, Integer
+from sqlalchemy.orm import Mapped, attribute_keyed_dict, mapped_column, relationship
 
 from lncsift.protocol import JobState, Stage
+from lncsift.service.tables import Base, Json
 
-SCHEMA_REVISION = "0001"
+CHUNK_FORMAT = 2
+"""Raise it when a chunk or its output changes in form, or in the rules that fill it."""
 COUNTER_SHARDS = 16
-CPU, CLASSIFY = QUEUES = ("cpu", "classify")
-
-Document = dict[str, Any]
 
 
 class TaskState(StrEnum):
@@ -20,47 +18,9 @@ class TaskState(StrEnum):
     LEASED = "leased"
     DONE = "done"
     HELD = "held"
-    """Its job failed or was cancelled first. A retry makes it pending again."""
+    """Its job has failed or been cancelled, or it is an assembly whose chunks are being made again."""
     DAMAGED = "damaged"
-    """Its stored chunk or result is unusable. A retry cuts the chunk from the input again."""
-
-
-class Base(DeclarativeBase):
-    metadata = MetaData(naming_convention={"ix": "%(table_name)s_by_%(column_0_N_name)s"})
-    type_annotation_map: ClassVar = {
-        str: Text,
-        int: BigInteger,
-        float: Double,
-        JobState: Text,
-        Stage: Text,
-        Document: JSON(none_as_null=True),
-        list[Document]: JSON(none_as_null=True),
-        list[str]: JSON,
-    }
-
-
-class KeyRow(Base):
-    """A bearer key. Its name is the owner of all that is made with it, and is never given out again."""
-
-    __tablename__ = "keys"
-
-    owner: Mapped[str] = mapped_column(primary_key=True)
-    secret_sha256: Mapped[str] = mapped_column(index=True, unique=True)
-    s3_prefixes: Mapped[list[str]]
-    max_active_jobs: Mapped[int]
-    max_upload_bytes: Mapped[int]
-    requests_per_minute: Mapped[int]
-    created_at: Mapped[float]
-    revoked_at: Mapped[float | None]
-
-
-class ModelRow(Base):
-    __tablename__ = "models"
-
-    name: Mapped[str] = mapped_column(primary_key=True)
-    digest: Mapped[str]
-    architecture: Mapped[str]
-    description: Mapped[str]
+    """Its stored chunk or output is unusable. The next plan cuts the chunk from the input again."""
 
 
 class UploadRow(Base):
@@ -77,6 +37,21 @@ class UploadRow(Base):
     """Set once the parts have been joined."""
     expires_at: Mapped[float] = mapped_column(index=True)
     expired: Mapped[bool] = mapped_column(default=False)
+
+
+class InputRow(Base):
+    """A file of a job, as it was at submission: an `s3://` object or an upload."""
+
+    __tablename__ = "inputs"
+
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    role: Mapped[str] = mapped_column(primary_key=True)
+    """One of `options.ROLES`, or of a later release's."""
+    name: Mapped[str]
+    bytes: Mapped[int]
+    version: Mapped[str]
+    url: Mapped[str | None]
+    upload: Mapped[str | None] = mapped_column(index=True)
 
 
 class JobRow(Base):
@@ -98,26 +73,27 @@ class JobRow(Base):
     idempotency_key: Mapped[str | None]
     request_sha256: Mapped[str]
 
-    input: Mapped[Document]
-    genome: Mapped[Document | None]
-    input_upload: Mapped[str | None] = mapped_column(index=True)
-    genome_upload: Mapped[str | None] = mapped_column(index=True)
+    inputs: Mapped[dict[str, InputRow]] = relationship(
+        collection_class=attribute_keyed_dict("role"), cascade="all, delete-orphan"
+    )
     model_name: Mapped[str]
     model_digest: Mapped[str]
-    options: Mapped[Document]
+    options: Mapped[Json]
     chunk_bytes: Mapped[int]
+    chunk_format: Mapped[int]
+    """That of all its tasks. A worker of a later format restarts the job, and an earlier one leaves it."""
 
     bytes_read: Mapped[int] = mapped_column(default=0)
-    digests: Mapped[Document | None]
-    """Of the input and the genome. Set once the plan is complete, and only then is `chunks` final."""
+    digests: Mapped[Json | None]
+    """Of the inputs, by role. Set once the plan is complete, and only then is `chunks` final."""
     chunks: Mapped[int] = mapped_column(default=0)
     chunks_done: Mapped[int] = mapped_column(default=0)
     records: Mapped[int] = mapped_column(default=0)
 
-    labels: Mapped[Document | None]
-    outputs: Mapped[list[Document] | None]
+    labels: Mapped[Json | None]
+    outputs: Mapped[list[Json] | None]
     results_prefix: Mapped[str | None]
-    error: Mapped[Document | None]
+    error: Mapped[Json | None]
 
     created_at: Mapped[float]
     started_at: Mapped[float | None]
@@ -125,6 +101,10 @@ class JobRow(Base):
     sweep_at: Mapped[float | None] = mapped_column(index=True)
     """When to remove what the job no longer needs from storage."""
     deleted: Mapped[bool] = mapped_column(default=False)
+
+    @property
+    def uploads(self) -> list[str]:
+        return sorted({pinned.upload for pinned in self.inputs.values() if pinned.upload})
 
 
 class TaskRow(Base):
@@ -143,7 +123,8 @@ class TaskRow(Base):
     job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
     stage: Mapped[Stage]
     position: Mapped[int]
-    queue: Mapped[str]
+    lane: Mapped[str] = mapped_column("queue")
+    """See `scheduling.lane`."""
     quick: Mapped[bool]
     state: Mapped[str]
     turn: Mapped[int]
@@ -158,7 +139,12 @@ class TaskRow(Base):
     chunk_key: Mapped[str | None]
     chunk_sha256: Mapped[str | None]
     records: Mapped[int] = mapped_column(default=0)
-    outcome: Mapped[Document | None]
+    output: Mapped[Json | None] = mapped_column("outcome")
+    """A `StoredOutput`."""
+
+
+def chunks_of(job: JobRow) -> ColumnElement[bool]:
+    return (TaskRow.job_id == job.id) & (TaskRow.stage == "classify")
 
 
 class CounterRow(Base):

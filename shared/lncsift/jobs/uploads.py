@@ -3,20 +3,29 @@
 import re
 import secrets
 import time
+from collections.abc import Sequence
 from typing import BinaryIO
 
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, exists, func, or_, select, update
+from sqlalchemy.orm import Session
 
-from lncsift.jobs.errors import Conflict, NotFound, ObjectGone, TooLarge, TooManyJobs
-from lncsift.jobs.tables import KeyRow, UploadRow
-from lncsift.protocol import UploadRequest
+from lncsift.jobs.tables import InputRow, JobRow, UploadRow
+from lncsift.options import ROLES
+from lncsift.protocol import ACTIVE, UploadRequest
 from lncsift.service.connections import Service
+from lncsift.service.database import changes_rows
+from lncsift.service.errors import Conflict, NotFound, TooLarge, TooManyJobs
 from lncsift.service.settings import DAY
+from lncsift.service.tables import KeyRow
+from lncsift.storage.errors import ObjectGone
 from lncsift.storage.layout import upload_key
 
 PART_BYTES = 16 << 20
 MAX_PARTS = 1000
 ID = re.compile(r"[0-9a-f]{24}")
+_SWEPT_AT_ONCE = 50
+_BLIND = {"synchronize_session": False}
+_NAMED = InputRow.upload == UploadRow.id
 
 
 def new_id() -> str:
@@ -31,8 +40,8 @@ def begin_upload(service: Service, key: KeyRow, request: UploadRequest) -> Uploa
         unused = session.scalar(
             select(func.count()).select_from(UploadRow).filter_by(owner=key.owner, version=None)
         )
-    # Room for an input and a genome for every job, and for some that were given up.
-    if (unused or 0) >= 2 * key.max_active_jobs + 20:
+    # Room for every input of every job, and for some that were given up.
+    if (unused or 0) >= len(ROLES) * key.max_active_jobs + 20:
         raise TooManyJobs(
             f"this key has {unused:,} uploads that no job has used. Use them, or let them expire"
         )
@@ -45,14 +54,14 @@ def begin_upload(service: Service, key: KeyRow, request: UploadRequest) -> Uploa
         part_bytes=max(PART_BYTES, -(-request.bytes // MAX_PARTS)),
         storage_token=service.storage.begin_upload(upload_key(upload_id), request.bytes),
         version=None,
-        expires_at=expiry(service),
+        expires_at=_expiry(service),
     )
     with service.database.transaction() as session:
         session.add(upload)
     return upload
 
 
-def expiry(service: Service) -> float:
+def _expiry(service: Service) -> float:
     return time.time() + service.settings.upload_days * DAY
 
 
@@ -99,3 +108,33 @@ def finish_upload(service: Service, upload: UploadRow) -> str:
     with service.database.session() as session:
         session.execute(update(UploadRow).filter_by(id=upload.id).values(version=version))
     return version
+
+
+def keep(service: Service, session: Session, upload_ids: Sequence[str]) -> None:
+    """Renew the uploads of a job, in the transaction that queues it."""
+    for upload_id in upload_ids:
+        live = update(UploadRow).filter_by(id=upload_id, expired=False)
+        if not changes_rows(session, live.values(expires_at=_expiry(service))):
+            raise NotFound("the job's upload has expired. Submit the file again")
+
+
+def expire_unnamed(session: Session, upload_ids: Sequence[str]) -> None:
+    """A deleted job's uploads go with it, unless another job names them."""
+    unnamed = UploadRow.id.in_(upload_ids), ~exists().where(_NAMED)
+    session.execute(update(UploadRow).where(*unnamed).values(expires_at=0), execution_options=_BLIND)
+
+
+def sweep(service: Service) -> None:
+    may_read = or_(JobRow.state.in_(ACTIVE), (JobRow.state != "succeeded") & JobRow.sweep_at.is_not(None))
+    needed = exists().where(_NAMED, InputRow.job_id == JobRow.id, may_read)
+    due = UploadRow.expires_at < time.time()
+    with service.database.session() as session:
+        session.execute(
+            update(UploadRow).where(due, ~UploadRow.expired, ~needed).values(expired=True),
+            execution_options=_BLIND,
+        )
+        expired = session.scalars(select(UploadRow).where(due, UploadRow.expired).limit(_SWEPT_AT_ONCE)).all()
+    for upload in expired:
+        service.storage.discard_upload(upload_key(upload.id), upload.storage_token)
+        with service.database.session() as session:
+            session.execute(delete(UploadRow).filter_by(id=upload.id))

@@ -1,14 +1,15 @@
-"""The database, storage and broker that the settings name, or their embedded stand-ins."""
+"""The database, storage and broker that the settings name, or embedded mode's SQLite and folder."""
 
+import fcntl
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import URL, exc, make_url
 
-from lncsift.errors import UsageError
-from lncsift.jobs.database import Database
-from lncsift.jobs.errors import Outage
+from lncsift.errors import LncsiftError, Outage, UsageError
+from lncsift.service import home
+from lncsift.service.database import Database
 from lncsift.service.settings import Settings, read_settings
 from lncsift.storage.folder import FolderStorage
 from lncsift.storage.interface import Storage
@@ -28,10 +29,9 @@ class Service:
         if any(servers.values()) and (unset := [name for name, url in servers.items() if not url]):
             names = " and ".join(f"LNCSIFT_{name.upper()}" for name in unset)
             raise UsageError(f"set {names} as well, or name no server at all for embedded mode")
-        state = settings.home / "state"
+        state = settings.home / home.STATE
         if settings.embedded:
             state.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.broker_url = settings.broker_url or f"sqla+{_sqlite(state / 'broker.sqlite')}"
         self.storage_url = settings.storage_url or str(settings.home / "storage")
         if "://" in self.storage_url.removeprefix("s3://"):
             raise UsageError("LNCSIFT_STORAGE_URL must be s3://BUCKET/PREFIX or a folder")
@@ -55,17 +55,38 @@ class Service:
         return S3Storage(self.s3, self.storage_url, self.settings.s3_public_url)
 
     @cached_property
-    def wakeups(self) -> "Wakeups":
+    def wakeups(self) -> "Wakeups | None":
+        """None in embedded mode, whose processes poll the database."""
+        if self.settings.broker_url is None:
+            return None
         from lncsift.service.wakeups import Wakeups
 
-        return Wakeups(self.broker_url)
+        return Wakeups(self.settings.broker_url)
+
+    def wake(self, queue: str) -> None:
+        """Call this after the commit that made a task pending."""
+        if self.wakeups:
+            self.wakeups.send(queue)
+
+    def migrate(self) -> None:
+        if not self.settings.embedded:
+            self.database.migrate()
+        elif not self.database.is_current():
+            with (self.settings.home / home.LOCK).open("w") as lock:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise LncsiftError(
+                        f"an earlier release is serving {self.settings.home}. Stop it before the upgrade"
+                    ) from None
+                self.database.migrate()
 
 
 def open_service(*, patient: bool = False) -> Service:
     """The service of the environment's settings, with its schema checked unless `patient` and it is away."""
     service = Service(read_settings())
     if service.settings.embedded:
-        service.database.migrate()
+        service.migrate()
     try:
         service.database.require_current()
     except Outage:

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from lncsift.errors import LncsiftError
-from lncsift.jobs import leases
-from lncsift.jobs.errors import Unauthorized
 from lncsift.service import home, keys
 from lncsift.service.connections import Service
+from lncsift.service.errors import Unauthorized
 
 OWNER = "local"
 # The machine is its user's own.
@@ -19,13 +18,14 @@ _NO_LIMITS = keys.Limits(max_active_jobs=1_000_000, max_upload_bytes=1 << 50, re
 def occupy_home(service: Service) -> Iterator[str]:
     """Yield the key. No other embedded service can start in this home meanwhile."""
     folder = service.settings.home
-    with (folder / "state" / "lock").open("w") as lock:
+    with (folder / home.LOCK).open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             address = home.read_note(folder, home.ADDRESS) or "an address that it has yet to announce"
             raise LncsiftError(f"a service is already running in {folder}, at {address}") from None
-        leases.release_all(service)
+        for unused in (folder / home.STATE).glob("broker.sqlite*"):  # Release 0.1.0 kept wake-ups there.
+            unused.unlink()
         try:
             yield _local_key(service)
         finally:

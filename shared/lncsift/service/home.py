@@ -7,6 +7,9 @@ from lncsift._util.files import atomic_write
 
 ADDRESS = "url"
 KEY = "key"
+STATE = "state"
+LOCK = f"{STATE}/lock"
+"""Held by the service while it runs."""
 
 
 def read_note(home: Path, name: str) -> str | None:

@@ -11,9 +11,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from lncsift.errors import UsageError
-from lncsift.jobs.database import Database
-from lncsift.jobs.errors import Conflict, NotFound, ObjectGone, Unauthorized
-from lncsift.jobs.tables import KeyRow
+from lncsift.service.database import Database
+from lncsift.service.errors import Conflict, NotFound, Unauthorized
+from lncsift.service.tables import KeyRow
+from lncsift.storage.errors import ObjectGone
 from lncsift.storage.interface import Storage
 from lncsift.storage.layout import LINK_SECRET
 

@@ -1,21 +1,25 @@
 """The models that jobs can name. Every bundle that a job pins lies in storage under its digest."""
 
 import io
+import json
 import threading
 import zipfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import get_args
 
 from sqlalchemy import select
 
 from lncsift.errors import ModelError, UsageError
-from lncsift.jobs.errors import Conflict, ObjectGone, Refusal
-from lncsift.jobs.tables import ModelRow
-from lncsift.models.bundle import Bundle, find_bundle, list_models, read_bundle
-from lncsift.options import DEFAULT_MODEL
+from lncsift.models.bundle import FORMAT_VERSION, MANIFEST, Bundle, find_bundle, list_models, read_bundle
+from lncsift.options import DEFAULT_MODEL, Architecture
 from lncsift.protocol import ModelInfo
 from lncsift.service.connections import Service
+from lncsift.service.errors import Conflict, NewerModel, Refusal
 from lncsift.service.keys import OWNER
+from lncsift.service.tables import ModelRow
+from lncsift.storage.errors import ObjectGone
 from lncsift.storage.layout import model_key
 
 # Simultaneous first jobs would each store the model, and SeaweedFS makes each such writer wait for seconds.
@@ -84,10 +88,20 @@ def fetch_bundle(service: Service, digest: str, folder: Path) -> Bundle:
             archive.extractall(folder / digest)
     except (ObjectGone, zipfile.BadZipFile) as error:
         raise ModelError(f"cannot fetch model {digest}: {error}. Register it again, then retry") from error
+    _require_known(folder / digest)
     bundle = read_bundle(folder / digest)
     if bundle.digest != digest:
         raise ModelError(f"the stored model {digest} has been altered. Register it again, then retry")
     return bundle
+
+
+def _require_known(folder: Path) -> None:
+    with suppress(OSError, ValueError, KeyError, TypeError):  # `read_bundle` says what is wrong with it.
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if (version := manifest["format_version"]) > FORMAT_VERSION:
+            raise NewerModel(f"its model has the bundle format {version}")
+        if (architecture := manifest["architecture"]) not in get_args(Architecture):
+            raise NewerModel(f"its model has the architecture {architecture!r}")
 
 
 @cache

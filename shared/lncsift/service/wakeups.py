@@ -9,10 +9,10 @@ from typing import Any
 
 from celery import Celery
 
-from lncsift.jobs.errors import Outage
-from lncsift.jobs.tables import CPU
+from lncsift.errors import Outage
+from lncsift.service.queues import CPU
 
-TASK = "lncsift.wake"
+WAKE = "lncsift.wake"
 
 _QUIET_SECONDS = 1
 _log = logging.getLogger(__name__)
@@ -21,8 +21,7 @@ _log = logging.getLogger(__name__)
 def make_celery(broker_url: str) -> Celery:
     app = Celery("lncsift", broker=broker_url, set_as_current=False)
     app.conf.update(task_ignore_result=True, task_publish_retry=False, task_default_queue=CPU)
-    if broker_url.startswith("redis"):
-        app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_timeout": 5}
+    app.conf.broker_transport_options = {"socket_connect_timeout": 2, "socket_timeout": 5}
     if broker_url.startswith("rediss"):
         # Given no TLS options, kombu checks no certificate. Options in the address take the place of these.
         app.conf.broker_use_ssl = {"ssl_cert_reqs": "required"}
@@ -41,17 +40,13 @@ class Wakeups:
         try:
             with self._connected() as connection:
                 for _ in range(count):
-                    self._app.send_task(TASK, queue=queue, connection=connection, ignore_result=True)
+                    self._app.send_task(WAKE, queue=queue, connection=connection, ignore_result=True)
         except Outage as error:
             _log.debug("wake-up not sent: %s", error)
 
     def waiting(self, queue: str) -> int:
         with self._connected() as connection:
             return int(connection.default_channel.queue_declare(queue).message_count)
-
-    def purge(self, queue: str) -> None:
-        with self._connected() as connection:
-            connection.default_channel.queue_purge(queue)
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:
@@ -64,7 +59,7 @@ class Wakeups:
                     self._connection = self._app.connection_for_write()
                     self._connection.ensure_connection(max_retries=0)
                 yield self._connection
-            except Exception as error:  # Each transport has error types of its own.
+            except Exception as error:  # Redis and kombu each have error types of their own.
                 with suppress(Exception):
                     self._connection.collect()
                 self._connection, self._away_until = None, time.monotonic() + _QUIET_SECONDS

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from boto3.s3.transfer import TransferConfig
 
-from lncsift.jobs.errors import ObjectGone, Outage
+from lncsift.errors import Outage
 from lncsift.storage import s3
+from lncsift.storage.errors import AccessDenied, ObjectGone
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -32,7 +33,7 @@ class S3Storage:
                 self._client.list_objects_v2(
                     Bucket=self._bucket, Prefix=f"{self._prefix}_service/", MaxKeys=1
                 )
-        except (ObjectGone, s3.AccessDenied) as error:
+        except (ObjectGone, AccessDenied) as error:
             raise Outage("storage", f"bucket {self._bucket}: {error}") from error
 
     def put(self, key: str, data: bytes) -> None:

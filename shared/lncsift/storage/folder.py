@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lncsift._util.files import atomic_write
-from lncsift.jobs.errors import ObjectGone, Outage
+from lncsift.errors import Outage
+from lncsift.storage.errors import ObjectGone
 
 _BLOCK = 4 << 20
 # The embedded database shares this disk, and must still be able to record that a job failed.

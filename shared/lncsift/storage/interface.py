@@ -1,4 +1,4 @@
-"""What the service asks of object storage. `folder_storage` and `s3_storage` provide it.
+"""What the service asks of object storage. `folder` and `bucket` provide it.
 
 Reading a missing or replaced object raises `ObjectGone`, a server that is away raises `Outage`, and a lack of
 space raises `OSError` with `ENOSPC`.

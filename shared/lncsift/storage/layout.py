@@ -22,8 +22,8 @@ def chunk_key(job_id: str, position: int, plan_epoch: int) -> str:
     return f"{scratch_prefix(job_id)}{position}.{plan_epoch}.chunk"
 
 
-def part_key(job_id: str, task_id: int, epoch: int) -> str:
-    return f"{scratch_prefix(job_id)}{task_id}.{epoch}.part"
+def output_key(job_id: str, task_id: int, epoch: int) -> str:
+    return f"{scratch_prefix(job_id)}{task_id}.{epoch}.output"
 
 
 def job_prefix(owner: str, job_id: str) -> str:

@@ -10,8 +10,8 @@ import boto3
 from botocore import exceptions
 from botocore.config import Config
 
-from lncsift.errors import LncsiftError
-from lncsift.jobs.errors import ObjectGone, Outage
+from lncsift.errors import Outage
+from lncsift.storage.errors import AccessDenied, ObjectGone
 
 if TYPE_CHECKING:
     from botocore.response import StreamingBody
@@ -25,10 +25,6 @@ _AWAY = (
     exceptions.IncompleteReadError,
     exceptions.CredentialRetrievalError,
 )
-
-
-class AccessDenied(LncsiftError):
-    """The service's credentials are missing, or do not allow this."""
 
 
 def connect(endpoint: str | None = None) -> "S3Client":

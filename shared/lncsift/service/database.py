@@ -7,12 +7,23 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, ColumnElement, Double, create_engine, event, exc, inspect, literal_column, text
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Double,
+    Update,
+    create_engine,
+    event,
+    exc,
+    inspect,
+    literal_column,
+    text,
+)
 from sqlalchemy.orm import Session
 
-from lncsift.errors import UsageError
-from lncsift.jobs.errors import Outage
-from lncsift.jobs.tables import SCHEMA_REVISION
+from lncsift.errors import Outage, UsageError
+
+SCHEMA_REVISION = "0002"
 
 _POSTGRES_LINK = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
 _MIGRATION_LOCK = 0x6C6E63
@@ -24,6 +35,9 @@ class Database:
         if self.sqlite:
             self.engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 20})
             event.listen(self.engine, "connect", _prepare_sqlite)
+            # SQLite 3.34 has no RETURNING. Every version gets the same statements, so tests cover them.
+            dialect = self.engine.dialect
+            dialect.insert_returning = dialect.update_returning = dialect.delete_returning = False
             clock = "((julianday('now') - 2440587.5) * 86400)"
             self._opening = text("BEGIN IMMEDIATE")
         else:
@@ -74,10 +88,18 @@ class Database:
         config = Config()
         config.set_main_option("script_location", str(migrations_folder()).replace("%", "%%"))
         with _outages(), self.engine.begin() as connection:
+            if self.sqlite:
+                # Rebuilding a table drops it, which would delete every row that refers to it.
+                connection.execute(text("PRAGMA foreign_keys = OFF"))
+                connection.detach()  # It is closed afterwards, and so never used again that way.
             lock = "BEGIN IMMEDIATE" if self.sqlite else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
             connection.execute(text(lock))
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
+
+
+def changes_rows(session: Session, statement: Update) -> bool:
+    return session.connection().execute(statement).rowcount > 0
 
 
 def migrations_folder() -> Path:

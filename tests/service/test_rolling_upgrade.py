@@ -1,0 +1,114 @@
+"""The upgrade that the manual gives, with release 0.1.0's own API and worker running beside this one's."""
+
+import os
+import re
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from lncsift.client import Options
+from scripts.cluster import Cluster
+from scripts.servers import free_port
+from tests.annotations import stringtie, toy_genome
+from tests.service.rigs import CHUNK_BYTES, predicted
+from tests.service.support import S3Proxy, assert_same_calls, eventually, succeeded, write_transcripts
+from tests.support import EXAMPLE, ROOT
+
+RELEASE = "4e1bda8"
+
+
+@pytest.fixture
+def old(servers, tmp_path):
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the repository's history")
+    subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
+    proxy = S3Proxy(servers.ports["s3.port"])
+    settings = {
+        "PYTHONPATH": os.pathsep.join(str(tmp_path / top) for top in ("shared", "worker", "api", "cli")),
+        "AWS_ENDPOINT_URL": proxy.url,
+        "LNCSIFT_CHUNK_BYTES": str(CHUNK_BYTES),
+    }
+    with Cluster(servers, settings) as cluster:
+        cluster.proxy = proxy
+        yield cluster
+        proxy.close()
+
+
+def test_no_job_fails_or_mixes_releases(old, servers, tmp_path):
+    many, genome, gtf = write_transcripts(tmp_path / "many.fa", 5), tmp_path / "g.fa", tmp_path / "a.gtf"
+    text, genes = toy_genome()
+    genome.write_text(text)
+    gtf.write_text("".join(map(stringtie, genes)))
+    old_worker, key = old.add_worker(), old.command("keys", "create", "lab")
+    old.wait_ready()
+    through_old = old.client(key)
+    assert servers.sql("SELECT version_num FROM alembic_version") == [("0001",)]
+    trap, half_done = old.proxy.hold(r"GET .*/3\.1\.chunk"), through_old.submit(many)
+    trap.wait()
+
+    new = Cluster(servers, {"LNCSIFT_CHUNK_BYTES": str(CHUNK_BYTES)}, free_port())
+    new.api.log = tmp_path / "new-api.log"
+    migrated, upload = threading.Event(), through_old.upload(EXAMPLE)
+
+    def submit_meanwhile():
+        jobs = []
+        while not migrated.wait(0.05):
+            jobs.append(through_old.cancel(through_old.submit(upload).id))
+        return jobs
+
+    with ThreadPoolExecutor(1) as pool:
+        meanwhile = pool.submit(submit_meanwhile)
+        try:
+            new.command("migrate")
+        finally:
+            migrated.set()
+    with new:
+        new.wait_ready()
+        through_new = new.client(key)
+        assert meanwhile.result() and all(through_new.job(job.id) == job for job in meanwhile.result())
+
+        # Each API shows, repeats and steers what the other made.
+        request = {"genome": through_old.upload(genome), "options": Options(features=True, write=("fasta",))}
+        annotation, crossed = through_old.upload(gtf), []
+        for name, (maker, other) in {
+            "a": (through_old, through_new),
+            "b": (through_new, through_old),
+        }.items():
+            job = maker.submit(annotation, idempotency_key=name, **request)
+            assert other.submit(annotation, idempotency_key=name, **request) == job == other.job(job.id)
+            crossed.append(other.retry(other.cancel(job.id).id))
+        unused = through_old.upload(EXAMPLE)  # Once it is gone, the old sweeper has seen them all.
+        servers.sql("UPDATE uploads SET expires_at = 0")
+        eventually(lambda: not servers.sql("SELECT 1 FROM uploads WHERE id = %s", unused))
+
+        # The new worker takes the half-done job from under the old one.
+        new.workers.append(old_worker)  # So that the next log has another name.
+        new_worker = new.add_worker()
+        outcomes = [succeeded(through_new, job, tmp_path) for job in (half_done, *crossed)]
+        trap.released.set()
+        eventually(lambda: "lease lost" in old_worker.output())
+        assert_same_calls(outcomes[0].table, predicted(many))
+        for outcome in outcomes[1:]:
+            assert_same_calls(outcome.table, predicted(gtf, genome))
+        workers = {chunk["worker"] for outcome in outcomes for chunk in outcome.provenance["chunks"]}
+        assert {worker.rpartition(":")[2] for worker in workers} <= set(
+            re.findall(r'"pid": (\d+)', new_worker.output())
+        )
+
+        # Alone again, the old worker does the old API's job and leaves the new one's.
+        new_worker.stop()
+        newer, older = through_new.submit(EXAMPLE), through_old.submit(EXAMPLE)
+        succeeded(through_new, older, tmp_path)
+        assert through_old.job(newer.id).state == "queued" and newer.id not in old_worker.output()
+        new_worker.start()
+        succeeded(through_old, newer, tmp_path)
+
+        through_old.delete(newer.id)
+        eventually(lambda: not servers.sql("SELECT 1 FROM inputs WHERE job_id = %s", newer.id))
+        metrics = new.metrics()
+        assert (
+            metrics["lncsift_task_failures_total"] == metrics['lncsift_jobs_ended_total{state="failed"}'] == 0
+        )

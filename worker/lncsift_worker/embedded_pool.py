@@ -15,7 +15,8 @@ from collections.abc import Callable
 from lncsift.service.logs import configure_logging
 from lncsift_worker.process import WorkerChoices, start_runner
 
-_POLL_SECONDS = 0.025
+# Polls come quickly after a change, and slow down while nothing happens.
+_MIN_POLL_SECONDS, _MAX_POLL_SECONDS = 0.01, 0.1
 # A task that was put back comes due with no change to the database.
 _LOOK_ANYWAY_SECONDS = 1
 # Also the fastest that a process which cannot start is tried again.
@@ -47,10 +48,11 @@ def poll() -> None:
     runner = start_runner()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the task in hand is released.
     watched = sqlite3.connect(str(runner.service.database.engine.url.database))
-    seen, looked_at = None, 0.0
+    seen, looked_at, pause = None, 0.0, _MIN_POLL_SECONDS
     while not runner.stopping():
         version = watched.execute("PRAGMA data_version").fetchall()
+        pause = _MIN_POLL_SECONDS if version != seen else min(1.2 * pause, _MAX_POLL_SECONDS)
         if version != seen or time.monotonic() - looked_at > _LOOK_ANYWAY_SECONDS:
             runner.drain(float("inf"))
             seen, looked_at = version, time.monotonic()
-        time.sleep(_POLL_SECONDS)
+        time.sleep(pause)

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import DATA
+from tests.support import DATA, NO_HISTORY
 
 # No deadline: the first example of a run may have to compile a kernel.
 settings.register_profile(
@@ -24,11 +24,11 @@ NO_DATA = f"needs the reference data in {DATA} (or set LNCSIFT_DATA)"
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """CI installs all that the tests need but the reference data, so any other skip hides a test there."""
+    """CI installs all but the reference data and git history, so any other skip hides a test there."""
     report = yield
     if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
         reason = report.longrepr[2]
-        if NO_DATA not in reason:
+        if NO_DATA not in reason and NO_HISTORY not in reason:
             report.outcome, report.longrepr = "failed", f"Nothing may skip under CI=true. {reason}"
     return report
 

@@ -11,6 +11,7 @@ ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "transcripts.fa"
 RELEASED = ROOT / "tests" / "released" / "0.1.0"
 DATA = Path(os.environ.get("LNCSIFT_DATA", ROOT.parent / "shared" / "data"))
+NO_HISTORY = "needs the repository's history"
 LNCSIFT = [sys.executable, "-m", "lncsift_cli"]
 
 

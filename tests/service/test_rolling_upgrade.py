@@ -14,7 +14,7 @@ from scripts.servers import free_port
 from tests.annotations import stringtie, toy_genome
 from tests.service.rigs import CHUNK_BYTES, predicted
 from tests.service.support import S3Proxy, assert_same_calls, eventually, succeeded, write_transcripts
-from tests.support import EXAMPLE, ROOT
+from tests.support import EXAMPLE, NO_HISTORY, ROOT
 
 RELEASE = "4e1bda8"
 
@@ -23,7 +23,7 @@ RELEASE = "4e1bda8"
 def old(servers, tmp_path):
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip("needs the repository's history")
+        pytest.skip(NO_HISTORY)
     subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
     proxy = S3Proxy(servers.ports["s3.port"])
     settings = {

@@ -1,5 +1,6 @@
 """What the commands that talk to a service share."""
 
+import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lncsift.errors import LncsiftError
+from lncsift.results.names import SUMMARY
 from lncsift_cli.progress import progress_bar
+from lncsift_cli.remarks import remarks
 
 if TYPE_CHECKING:
     from lncsift.client import Client, Job
@@ -75,7 +78,8 @@ def collect(
             if len(folders) == 1:
                 raise
             return False, f"Error: job {job.id} ({job.name}): {error}"
-        return True, f"{job.name}: {outcome(job)}. Written to {folder}"
+        said = remarks(json.loads((folder / SUMMARY).read_bytes()))
+        return True, "\n".join([f"{job.name}: {outcome(job)}. Written to {folder}", *said])
 
     def advance(done: int, total: int) -> None:
         if len(folders) == 1:

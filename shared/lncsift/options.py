@@ -15,16 +15,19 @@ _Value = TypeVar("_Value")
 
 Strand = Literal["unknown", "forward", "both"]
 Hybrid = Literal["G", "C", "L"]
-SideFile = Literal["fasta", "peptides", "annotation", "parquet"]
+SideFile = Literal["fasta", "peptides", "cds", "annotation", "bed", "parquet"]
 RuntimeName = Literal["onnx", "tensorflow"]
 Device = Literal["cpu", "gpu"]
 Architecture = Literal["fused", "mdeep", "hdeep"]
-Role = Literal["input", "genome"]
+Role = Literal["input", "genome", "reference"]
 """What a file is to a run. `input` holds the transcripts."""
 
 DEFAULT_MODEL = "fused"
 ROLES: tuple[Role, ...] = get_args(Role)
-FURTHER_INPUTS: dict[Role, str] = {"genome": "The genome FASTA that a GTF, GFF3 or BED12 input refers to."}
+FURTHER_INPUTS: dict[Role, str] = {
+    "genome": "The genome FASTA that a GTF, GFF3 or BED12 input refers to.",
+    "reference": "The species' own annotation. With it, the results include a lncRNA catalogue.",
+}
 
 
 def check_choice(option: str, value: str, choices: object) -> None:
@@ -68,11 +71,14 @@ class Options:
         choices={
             "fasta": "FASTA by label",
             "peptides": "peptides",
+            "cds": "coding sequences",
             "annotation": "GTF by label",
+            "bed": "BED12 for a genome browser",
             "parquet": "Parquet",
         },
         needs={"annotation": "genome"},
     )
+    min_exons: int = _option(2, "Fewest exons", "The exons that a new lncRNA needs to enter the catalogue.")
     skip_checks: bool = _option(
         False, "Skip the genome check", "Splice even if the genome does not seem to be the annotation's own."
     )
@@ -82,6 +88,10 @@ class Options:
             object.__setattr__(self, option.name, option.checked(getattr(self, option.name)))
 
     def check_inputs(self, given: Collection[Role]) -> None:
+        if "reference" in given and "genome" not in given:
+            raise UsageError(
+                "a reference needs a GTF, GFF3 or BED12 input and its genome: FASTA has no positions"
+            )
         for option in OPTIONS:
             for choice, role in option.needs.items():
                 if choice in getattr(self, option.name) and role not in given:

@@ -48,6 +48,7 @@ class JobRequest(BaseModel):
 
     input: Address = Field(description="An upload's id, or an s3:// address.")
     genome: Address | None = Field(None, description="The same, for an input that is an annotation.")
+    reference: Address | None = Field(None, description="The same, for an annotation to compare it with.")
     model: ShortText = DEFAULT_MODEL
     options: Options = Options()
     name: ShortText | None = Field(None, description="The sample's name. By default, the input's file name.")
@@ -98,6 +99,7 @@ class Job(BaseModel):
     tag: str | None
     input: JobInput
     genome: JobInput | None
+    reference: JobInput | None = None
     model: JobModel
     options: Annotated[Options, BeforeValidator(_understood)]
     counts: JobCounts

@@ -16,6 +16,7 @@ from lncsift.results.samples import subfolder
 from lncsift_cli import arguments
 from lncsift_cli.declared import with_declared
 from lncsift_cli.progress import progress_bar
+from lncsift_cli.remarks import remarks
 from lncsift_cli.table_file import check_table_file, open_table_file
 
 if TYPE_CHECKING:
@@ -50,8 +51,15 @@ def predict(
     """Label each transcript as coding or lncRNA. Prints the table unless told where to write."""
     if output and outdir:
         raise UsageError("give either -o or --outdir, not both")
-    if not outdir and (len(inputs) > 1 or options.write):
-        raise UsageError(f"{'--write needs' if options.write else 'several inputs need'} --outdir")
+    many = {
+        "--write needs": options.write,
+        "--reference needs": "reference" in further,
+        "several inputs need": inputs[1:],
+    }
+    for what, given_many in many.items():
+        if given_many and not outdir:
+            raise UsageError(f"{what} --outdir")
+    options.check_inputs(further)
     output = None if str(output) == "-" else output
     if [*inputs, *further.values()].count("-") > 1:
         raise UsageError("only one input can come from stdin")
@@ -65,7 +73,7 @@ def predict(
 
         folders = [outdir / subfolder(each) for each in names] if len(inputs) > 1 else [outdir]
         for planned in filter(None, folders):
-            result_folder(planned, output_names(options), given, force=force).check()
+            result_folder(planned, output_names(options, further), given, force=force).check()
     else:
         check_table_file(output, [*given, *bundle.files], force=force)
 
@@ -110,3 +118,5 @@ def _predict_one(
     print(f"{summary.records:,} records: {counts}{written}", file=sys.stderr)
     for reason, count in summary.invalid_reasons.most_common():
         print(f"  {count:,} invalid: {reason}", file=sys.stderr)
+    for remark in remarks(summary.to_json()):
+        print(remark, file=sys.stderr)

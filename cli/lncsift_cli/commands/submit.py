@@ -63,7 +63,7 @@ def submit(
             from lncsift.results.publishing import result_folder
 
             for folder in filter(None, folders.values()):
-                result_folder(folder, output_names(options), files, force=force).check()
+                result_folder(folder, output_names(options, further), files, force=force).check()
         if several and not tag:
             tag = f"batch-{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}"
             remote.say(f"Tag: {tag}")

@@ -59,6 +59,13 @@ class Classified:
         return np.where(self.has_orf, self.calls.orf_ends - self.calls.orf_starts + 1, 0)
 
     @property
+    def orf_bounds(self) -> tuple[Ints, Ints]:
+        """Half-open, from the 5' end of the call's strand."""
+        ends = self.calls.orf_ends
+        starts = np.where(self.calls.reverse, self.records.lengths - ends, ends - self.orf_lengths)
+        return starts, starts + self.orf_lengths
+
+    @property
     def orf_coverages(self) -> NDArray[np.float64]:
         return self.orf_lengths / np.maximum(self.records.lengths, 1)
 

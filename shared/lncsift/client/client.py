@@ -14,7 +14,7 @@ from lncsift.client.transfers import OnBytes
 from lncsift.errors import UsageError
 from lncsift.options import DEFAULT_MODEL, Options
 from lncsift.protocol import Job, JobPage, JobState, ModelInfo, ModelList, ObjectPage, Results
-from lncsift.results.columns import Prediction, read_predictions
+from lncsift.results.columns import Prediction, read_table
 from lncsift.results.names import TABLE
 
 _POLL_SECONDS = (0.05, 1.0)
@@ -63,14 +63,15 @@ class Client:
         source: str | Path,
         *,
         genome: str | Path | None = None,
+        reference: str | Path | None = None,
         model: str = DEFAULT_MODEL,
         options: Options | None = None,
         name: str | None = None,
         tag: str | None = None,
         idempotency_key: str | None = None,
     ) -> Job:
-        """Queue a job. `source` and `genome` are each a file, an `s3://` address or an `UploadId`."""
-        inputs = {"input": source, "genome": genome}
+        """Queue a job. Each input is a file, an `s3://` address or an `UploadId`."""
+        inputs = {"input": source, "genome": genome, "reference": reference}
         fields = {
             **{role: self._address(given) for role, given in inputs.items() if given},
             "model": model,
@@ -151,8 +152,7 @@ class Client:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, TABLE)
             transfers.download_file(self._connection, job, table, path, lambda size: None)
-            with path.open(encoding="utf-8", errors="surrogateescape", newline="\n") as lines:
-                yield from read_predictions(lines)
+            yield from read_table(path)
 
     def _address(self, source: str | Path) -> str:
         return (

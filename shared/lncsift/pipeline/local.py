@@ -72,7 +72,7 @@ class LocalRun:
 
         started, runtime, host = datetime.now(UTC), self.model.runtime, socket.gethostname()
         destination = result_folder(
-            folder, output_names(self.options), [*map(Path, inputs.values())], force=force
+            folder, output_names(self.options, inputs), [*map(Path, inputs.values())], force=force
         )
         with (
             self._sources(inputs, hashed=True) as sources,

@@ -28,6 +28,10 @@ class Choices:
         return Texts.of(text.encode() for text in self.texts).take(self.picks.astype(np.int64))
 
 
+def characters(codes: Bytes) -> Texts:
+    return Texts.cut(np.ascontiguousarray(codes), np.ones(len(codes), np.int64))
+
+
 def looks_like_formula(cells: Texts) -> Bools:
     return _RUNS_IN_SPREADSHEETS[cells.initials]
 

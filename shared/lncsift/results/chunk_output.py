@@ -6,9 +6,10 @@ from typing import Self
 from lncsift._util import packing
 from lncsift.calling.classified import Classified
 from lncsift.options import Options
-from lncsift.results.names import GENES, PARQUET, PEPTIDES, TABLE
+from lncsift.results.genes import isoforms_text
+from lncsift.results.names import BED, CDS, GENES, PARQUET, PEPTIDES, TABLE
 from lncsift.results.overview import Overview
-from lncsift.results.sequence_files import fasta_texts, peptides_text
+from lncsift.results.sequence_files import cds_text, fasta_texts, peptides_text
 from lncsift.results.summary import Summary
 from lncsift.results.table import exact_rows, tsv_rows
 from lncsift.results.values import table_values
@@ -21,26 +22,41 @@ class ChunkOutput:
     """What this chunk adds to each file, by file name."""
     summary: Summary
     overview: Overview
+    names_genes: bool
 
     @classmethod
     def of(cls, classified: Classified, options: Options) -> Self:
         values = table_values(classified, options)
         texts = {TABLE: tsv_rows(values)}
+        texts[GENES], names_genes = isoforms_text(classified)
         if "fasta" in options.write:
-            texts |= fasta_texts(classified.chunk, classified)
+            texts |= fasta_texts(classified)
         if "peptides" in options.write:
             texts[PEPTIDES] = peptides_text(classified)
-        if "annotation" in options.write:
-            texts |= _annotation_texts(classified)
+        if "cds" in options.write:
+            texts[CDS] = cds_text(classified)
+        if "annotation" in options.write and classified.transcripts:
+            from lncsift.results.gtf import gtf_texts
+
+            texts |= gtf_texts(classified)
+        if "bed" in options.write:
+            from lncsift.results.bed import bed_text
+
+            texts[BED] = bed_text(classified)
+        if classified.chunk.compared:
+            from lncsift.results.catalogue_spool import catalogue_texts
+
+            texts |= catalogue_texts(classified)
         if "parquet" in options.write:
             texts[PARQUET] = exact_rows(values)
-        return cls(list(values), texts, Summary.of(classified), Overview.of(classified))
+        return cls(list(values), texts, Summary.of(classified), Overview.of(classified), names_genes)
 
     def to_bytes(self) -> bytes:
         fields = {
             "columns": self.columns,
             "summary": self.summary.to_json(),
             "overview": self.overview.to_json(),
+            "names_genes": self.names_genes,
         }
         return packing.pack(fields, self.texts)
 
@@ -52,11 +68,5 @@ class ChunkOutput:
             texts,
             Summary.from_json(fields["summary"]),
             Overview.from_json(fields["overview"]),
+            fields["names_genes"],
         )
-
-
-def _annotation_texts(classified: Classified) -> dict[str, bytes]:
-    from lncsift.results.genes import isoforms_text
-    from lncsift.results.gtf import gtf_texts
-
-    return {**gtf_texts(classified), GENES: isoforms_text(classified)}

@@ -5,6 +5,7 @@ Optional columns come last, so that a script that counts columns works on every 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from types import NoneType
 from typing import Any, get_args
 
@@ -35,6 +36,11 @@ class Prediction:
     fickett: float | None = field(default=None, metadata=_MEASURE)
     hexamer: float | None = field(default=None, metadata=_MEASURE)
     gc: float | None = field(default=None, metadata=_MEASURE)
+    contig: str | None = field(default=None, metadata=_USERS_TEXT)
+    start: int | None = None
+    end: int | None = None
+    genomic_strand: str | None = None
+    exons: int | None = None
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,11 @@ def _column(name: str, annotation: Any, **metadata: Any) -> Column:
 
 
 COLUMNS = {each.name: _column(each.name, each.type, **each.metadata) for each in fields(Prediction)}
+
+
+def read_table(path: Path) -> Iterator[Prediction]:
+    with path.open(encoding="utf-8", errors="surrogateescape", newline="\n") as lines:
+        yield from read_predictions(lines)
 
 
 def read_predictions(lines: Iterable[str]) -> Iterator[Prediction]:

@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from lncsift.options import Options
+from lncsift.results.charts import Chart
 from lncsift.results.chunk_output import ChunkOutput
 from lncsift.results.crate import crate_document
 from lncsift.results.genes import write_genes
 from lncsift.results.multiqc import multiqc_document
 from lncsift.results.names import (
+    CATALOGUE,
     CRATE,
     GENES,
+    MERGED,
     MULTIQC,
     PARQUET,
     PROVENANCE,
@@ -31,7 +34,7 @@ from lncsift.results.summary import Summary
 from lncsift.results.table import header_line
 
 # What chunks give for these files is only raw material, which `finish` converts.
-_SPOOLED = (GENES, PARQUET)
+_SPOOLED = (CATALOGUE, GENES, PARQUET)
 
 
 class ResultWriter:
@@ -42,6 +45,7 @@ class ResultWriter:
         self.options = options
         self.summary = Summary()
         self._overview = Overview()
+        self._names_genes = False
         self._columns: list[str] = []
         self._streams: dict[str, IO[bytes]] = {}
         self._open = ExitStack()
@@ -61,11 +65,22 @@ class ResultWriter:
             self._stream(name).write(text)
         self.summary.add(output.summary)
         self._overview.add(output.overview)
+        self._names_genes |= output.names_genes
 
     def finish(self, run: Run) -> list[FileDigest]:
         """Write the files that need the whole run, and list every file, with provenance last."""
         self.summary.require_valid_record(run.inputs["input"].name)
-        if GENES in self._streams:
+        names = output_names(self.options, run.inputs)
+        comparisons: list[Chart] = []
+        if CATALOGUE in names:
+            from lncsift.results.catalogue import write_catalogue
+
+            self.summary.catalogue, comparisons = write_catalogue(
+                self._streams[CATALOGUE], self._streams[MERGED], self.folder, self.options.min_exons
+            )
+        if not self._names_genes:
+            names.remove(GENES)
+        else:
             write_genes(self._rewound(GENES), self.folder / GENES)
         if PARQUET in self._streams:
             from lncsift.results.parquet import write_parquet
@@ -76,11 +91,10 @@ class ResultWriter:
         self._write_json(SUMMARY, self.summary.to_json())
         self._write_json(MULTIQC, multiqc_document(run.sample, self.summary))
         report = render_report(
-            self.summary, self._overview, run.options, provenance_document(run, [], finished)
+            self.summary, self._overview, comparisons, run.options, provenance_document(run, [], finished)
         )
         (self.folder / REPORT).write_bytes(report.encode(errors="replace"))
-        names = [name for name in output_names(self.options) if name not in (CRATE, PROVENANCE)]
-        outputs = [digest_of(self.folder / name) for name in names]
+        outputs = [digest_of(self.folder / name) for name in names if name not in (CRATE, PROVENANCE)]
         self._write_json(CRATE, crate_document(provenance_document(run, outputs, finished)))
         outputs.append(digest_of(self.folder / CRATE))
         self._write_json(PROVENANCE, provenance_document(run, outputs, finished))

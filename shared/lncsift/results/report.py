@@ -7,17 +7,24 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from lncsift.calling.labels import CUT, LABELS, MIN_LNCRNA_LENGTH
 from lncsift.options import ROLES, Options
-from lncsift.results.charts import COLOURS, charts
+from lncsift.results.charts import COLOURS, Chart, charts
 from lncsift.results.overview import Overview
 from lncsift.results.summary import Summary
 
 
-def render_report(summary: Summary, overview: Overview, options: Options, provenance: dict[str, Any]) -> str:
+def render_report(
+    summary: Summary,
+    overview: Overview,
+    comparisons: list[Chart],
+    options: Options,
+    provenance: dict[str, Any],
+) -> str:
     return _template().render(
         provenance,
         summary=summary,
         overview=overview,
         charts=charts(overview),
+        comparisons=comparisons,
         arguments=options.as_arguments(),
         inputs={role: provenance[role] for role in ROLES if provenance[role]},
         cut=CUT,

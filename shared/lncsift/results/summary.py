@@ -12,6 +12,7 @@ from lncsift.errors import InputError
 from lncsift.results.notes import REASONS
 
 _INTRONS = ("all", "canonical")
+_MIN_CODING_CALLS = 10
 
 
 @dataclass
@@ -24,6 +25,10 @@ class Summary:
     """`all` and `canonical`, for annotation input."""
     skipped: list[str] = field(default_factory=list)
     """What the reader could not use, in words."""
+    partial_coding: int = 0
+    """Coding calls whose ORF lacks a start or a stop."""
+    catalogue: dict[str, Any] | None = None
+    """With a reference, once the whole run is there."""
 
     @classmethod
     def of(cls, classified: Classified) -> Self:
@@ -41,6 +46,7 @@ class Summary:
             +Counter({reason: int(defects[defect]) for defect, reason in REASONS.items()}),
             _introns(classified),
             list(classified.chunk.warnings),
+            int(np.count_nonzero(calls.orf_types[classified.translated])),
         )
 
     @property
@@ -51,6 +57,16 @@ class Summary:
     def canonical_share(self) -> float | None:
         return round(self.introns["canonical"] / self.introns["all"], 4) if self.introns["all"] else None
 
+    @property
+    def advice(self) -> list[str]:
+        coding = self.labels[LABELS[Label.CODING]]
+        if coding < _MIN_CODING_CALLS or 2 * self.partial_coding <= coding:
+            return []
+        return [
+            f"The assembly is fragmented: {self.partial_coding:,} of {coding:,} coding calls lack a start "
+            "or a stop codon. Many of its lncRNA calls will be pieces of UTRs."
+        ]
+
     def add(self, other: "Summary") -> None:
         self.nucleotides += other.nucleotides
         self.labels.update(other.labels)
@@ -58,6 +74,7 @@ class Summary:
         self.invalid_reasons.update(other.invalid_reasons)
         self.introns.update(other.introns)
         self.skipped += other.skipped
+        self.partial_coding += other.partial_coding
 
     def require_valid_record(self, input_name: str) -> None:
         if self.records == self.labels[LABELS[Label.INVALID]]:
@@ -75,6 +92,9 @@ class Summary:
             "invalid_reasons": dict(sorted(self.invalid_reasons.items())),
             "introns": {**self.introns, "canonical_share": self.canonical_share} if self.introns else None,
             "skipped": self.skipped,
+            "partial_coding": self.partial_coding,
+            "advice": self.advice,
+            "catalogue": self.catalogue,
         }
 
     @classmethod
@@ -85,7 +105,16 @@ class Summary:
         introns = Counter(
             {key: count for key, count in (document["introns"] or {}).items() if key in _INTRONS}
         )
-        return cls(document["nucleotides"], labels, confident, reasons, introns, document["skipped"])
+        return cls(
+            document["nucleotides"],
+            labels,
+            confident,
+            reasons,
+            introns,
+            document["skipped"],
+            document["partial_coding"],
+            document["catalogue"],
+        )
 
 
 def _introns(classified: Classified) -> Counter[str]:

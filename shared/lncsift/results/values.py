@@ -11,7 +11,7 @@ from lncsift.calling.classified import Classified
 from lncsift.calling.labels import LABELS
 from lncsift.features.orfs import ORF_TYPES
 from lncsift.options import Options
-from lncsift.results.cells import Choices
+from lncsift.results.cells import Choices, characters
 from lncsift.results.columns import COLUMNS
 from lncsift.results.notes import notes_of
 from lncsift.sequences.texts import Texts
@@ -33,9 +33,8 @@ def table_values(classified: Classified, options: Options) -> dict[str, Values]:
         classified.has_orf,
         classified.valid,
     )
-    layout = records.layout
     values: dict[str, Values] = {
-        "id": Texts(records.text, layout["id_start"], layout["id_end"]),
+        "id": records.ids,
         "length": Numbers(records.lengths),
         "label": Choices(LABELS, calls.labels),
         "p_lncrna": Numbers(calls.p_lncrna, valid),
@@ -46,8 +45,15 @@ def table_values(classified: Classified, options: Options) -> dict[str, Values]:
         "orf_type": Choices((*ORF_TYPES, ""), np.where(has_orf, calls.orf_types, len(ORF_TYPES))),
         "note": notes_of(classified),
     }
-    if classified.transcripts:
-        values["gene_id"] = classified.transcripts.gene_ids
+    if transcripts := classified.transcripts:
+        values |= {
+            "gene_id": transcripts.gene_ids,
+            "contig": transcripts.contigs,
+            "start": Numbers(transcripts.starts),
+            "end": Numbers(transcripts.ends),
+            "genomic_strand": characters(transcripts.strands),
+            "exons": Numbers(transcripts.exon_counts),
+        }
     if options.features:
         from lncsift.results.evidence import gc_shares, hexamer_means, testcode_scores
 

@@ -18,6 +18,7 @@ from lncsift.sequences.batch import CODES, A, Batch, C, G, N, T
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk, cut_fasta
 from lncsift.sequences.mending import says_no_sequence, with_line_end, without_debris, without_quote
 from lncsift.sequences.source import open_source
+from lncsift.sequences.texts import Texts
 
 
 class Defect(IntEnum):
@@ -88,6 +89,14 @@ class Records:
 
     def __len__(self) -> int:
         return len(self.layout)
+
+    @property
+    def ids(self) -> Texts:
+        return Texts(self.text, self.layout["id_start"], self.layout["id_end"])
+
+    @property
+    def headers(self) -> Texts:
+        return Texts(self.text, self.layout["header_start"], self.layout["header_end"])
 
     def id(self, row: int) -> bytes:
         return self.text[self.layout["id_start"][row] : self.layout["id_end"][row]].tobytes()

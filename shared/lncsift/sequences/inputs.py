@@ -1,6 +1,7 @@
 """The one door through which a sample becomes chunks, for the command and for the service's plan stage."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from lncsift.sequences.source import Source
 
 if TYPE_CHECKING:
     from lncsift.sequences.annotation.genome import Genome
+    from lncsift.sequences.annotation.reading import Annotation
 
 
 class FurtherInputs(ExitStack):
@@ -26,6 +28,15 @@ class FurtherInputs(ExitStack):
         from lncsift.sequences.annotation.genome import Genome
 
         return self.enter_context(Genome(self.sources["genome"], shared=self._shared))
+
+    @cached_property
+    def reference(self) -> "Future[Annotation] | None":
+        """Read beside the sample."""
+        from lncsift.sequences.annotation.reference import read_reference
+
+        if "reference" not in self.sources:
+            return None
+        return self.enter_context(ThreadPoolExecutor(1)).submit(read_reference, self.sources["reference"])
 
 
 def read_chunks(
@@ -43,7 +54,9 @@ def read_chunks(
         from lncsift.sequences.annotation.splicing import cut_annotation
 
         with nullcontext(shared) if shared else FurtherInputs(sources, shared=False) as further:
-            yield from cut_annotation(source, further.genome, options, chunk_bytes, progress, threads)
+            yield from cut_annotation(
+                source, further.genome, further.reference, options, chunk_bytes, progress, threads
+            )
         return
     for chunk in cut_fasta(source, chunk_bytes, keep_overflow="fasta" in options.write):
         progress(source.name, source.size, None)

@@ -43,6 +43,9 @@ _TAGS = Tags(*_LINKS)
 _TAGS_WITH_BIOTYPES = Tags(
     *_LINKS, "transcript_type", "transcript_biotype", "gene_type", "gene_biotype", "biotype", "gbkey"
 )
+# Converters give these types to any transcript, where `tRNA` or `lnc_RNA` says what it is.
+_ANY_TRANSCRIPT = Names()
+_ANY_TRANSCRIPT.add(Texts.of([b"transcript", b"mRNA", b"RNA"]))
 # These are written anew. GFF3's links would point at lines that are no longer there.
 _REPLACED_TAGS = Tags("gene_id", "transcript_id", "ID", "Parent", "geneID", "lncsift_label", "p_lncrna")
 # RefSeq's id for a gene's exons or CDS when it has no transcript record. Many genes share it.
@@ -198,7 +201,8 @@ def _in_order(first: dict[str, NDArray[Any]], second: dict[str, NDArray[Any]]) -
 def _biotypes(tags: dict[str, Texts], kinds: Texts, roles: Bytes, names: Names) -> dict[str, Numbers]:
     """Ensembl's GFF3 says `biotype` of genes too. RefSeq's has a transcript's as the line's type."""
     is_transcript = roles == Role.TRANSCRIPT
-    plain = tags["biotype"].otherwise(kinds.only(is_transcript & tags["gbkey"].filled))
+    typed = is_transcript & (tags["gbkey"].filled | (_ANY_TRANSCRIPT.find(kinds) == 0))
+    plain = tags["biotype"].otherwise(kinds.only(typed))
     own = tags["transcript_type"].otherwise(tags["transcript_biotype"]).otherwise(plain)
     genes = tags["gene_type"].otherwise(tags["gene_biotype"]).otherwise(plain.only(roles == Role.OTHER))
     return {"biotype": names.add(own), "gene_biotype": names.add(genes)}

@@ -1,6 +1,7 @@
 """Splice an annotation's transcripts out of its genome, into chunks of FASTA that carry their structure."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future
 from dataclasses import replace
 
 import numpy as np
@@ -12,12 +13,13 @@ from lncsift.sequences.annotation.bases import Sites, splice
 from lncsift.sequences.annotation.checks import require_same_assembly, require_same_names
 from lncsift.sequences.annotation.genome import Genome
 from lncsift.sequences.annotation.reading import Annotation, read_annotation
+from lncsift.sequences.annotation.reference import check_contigs
 from lncsift.sequences.annotation.transcripts import MINUS, PLUS, Remark, Transcripts
 from lncsift.sequences.batch import offsets_of
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk
 from lncsift.sequences.fasta import Defect
 from lncsift.sequences.source import Source
-from lncsift.sequences.texts import concatenate, stack
+from lncsift.sequences.texts import Names, concatenate, stack
 
 # About what the numbers of a transcript, and those of an exon, take in a chunk.
 _TRANSCRIPT_BYTES, _EXON_BYTES = 64, 16
@@ -26,14 +28,16 @@ _TRANSCRIPT_BYTES, _EXON_BYTES = 64, 16
 def cut_annotation(
     source: Source,
     genome: Genome,
+    reference: Future[Annotation] | None,
     options: Options,
     chunk_bytes: int,
     progress: Progress,
     threads: int,
 ) -> Iterator[Chunk]:
-    """Yield chunks of about `chunk_bytes`. A fault in either file shows before the first one."""
+    """Yield chunks of about `chunk_bytes`. A fault in any file shows before the first one."""
     genome.check_start()
-    annotation = read_annotation(source, progress, attributes="annotation" in options.write, threads=threads)
+    attributes = "annotation" in options.write or reference is not None
+    annotation = read_annotation(source, progress, attributes=attributes, threads=threads)
     wanted = np.bincount(annotation.transcripts.contig_numbers, minlength=len(annotation.contigs)) > 0
     contigs = genome.find(annotation.written_contigs, annotation.contigs, wanted=wanted, progress=progress)
     require_same_names(annotation, genome, contigs)
@@ -42,13 +46,29 @@ def cut_annotation(
         require_same_assembly(annotation, genome, contigs)
 
     transcripts, warnings, done = annotation.transcripts, annotation.warnings, 0
-    exon_offsets, sizes = transcripts.exon_offsets, offsets_of(_sizes(transcripts))
-    while done < len(transcripts):
-        end = min(int(np.searchsorted(sizes, sizes[done] + chunk_bytes)), len(transcripts))
-        chunk = _chunk(transcripts.take(np.arange(done, end), exon_offsets), genome, contigs)
-        progress("Classifying", end, len(transcripts))
-        yield replace(chunk, warnings=warnings)
-        done, warnings = end, ()
+    if reference:
+        warnings += reference.result().warnings + check_contigs(annotation, reference.result(), genome.names)
+        if not options.skip_checks:
+            _check_reference(reference.result(), transcripts, genome, contigs)
+
+    for part in _slices(transcripts, transcripts.lengths * (transcripts.defects == 0), chunk_bytes):
+        chunk, done = _chunk(part, genome, contigs), done + len(part)
+        progress("Classifying", done, len(transcripts))
+        yield replace(chunk, warnings=warnings, compared=reference is not None)
+        warnings = ()
+    for part in _slices(reference.result().transcripts, 0, chunk_bytes) if reference else ():
+        yield Chunk(b"", compared=True, reference=part.to_bytes())
+
+
+def _check_reference(reference: Annotation, transcripts: Transcripts, genome: Genome, contigs: Ints) -> None:
+    """One of another assembly would make known genes novel. Only the input's own contigs are at hand."""
+    names = Names()
+    numbers = names.add(transcripts.contigs)
+    rows = np.full(len(names), -1)
+    rows[numbers] = contigs[transcripts.contig_numbers]
+    rows = rows[names.find(reference.contigs)]
+    bare = replace(reference, transcripts=reference.transcripts.bare())
+    require_same_assembly(replace(bare, transcripts=_on_genome(bare, genome, rows)), genome, rows)
 
 
 def _on_genome(annotation: Annotation, genome: Genome, contigs: Ints) -> Transcripts:
@@ -80,9 +100,17 @@ def _on_genome(annotation: Annotation, genome: Genome, contigs: Ints) -> Transcr
     )
 
 
+def _slices(transcripts: Transcripts, bases: Ints | int, chunk_bytes: int) -> Iterator[Transcripts]:
+    exon_offsets, sizes, done = transcripts.exon_offsets, offsets_of(_sizes(transcripts) + bases), 0
+    while done < len(transcripts):
+        end = min(int(np.searchsorted(sizes, sizes[done] + chunk_bytes)), len(transcripts))
+        yield transcripts.take(np.arange(done, end), exon_offsets)
+        done = end
+
+
 def _sizes(transcripts: Transcripts) -> Ints:
     names = transcripts.ids.lengths + transcripts.gene_ids.lengths + transcripts.contigs.lengths
-    sizes = transcripts.lengths * (transcripts.defects == 0) + names + _TRANSCRIPT_BYTES
+    sizes = names + _TRANSCRIPT_BYTES
     if transcripts.attributes is not None and transcripts.exon_attributes is not None:
         # Each line of GTF will repeat the names.
         sizes += transcripts.attributes.lengths + transcripts.total(transcripts.exon_attributes.lengths)

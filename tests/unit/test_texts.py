@@ -15,7 +15,7 @@ def made_of(*scraps, most=8):
     return st.lists(st.sampled_from(scraps), max_size=most).map(b"".join)
 
 
-WORDS = st.lists(made_of(b"a", b"b", b",", b" ", b"7", b"0"), max_size=40)
+WORDS = st.lists(made_of(b"a", b"b", b",", b" ", b"7", b"0", b"a" * 15), max_size=40)
 
 
 @given(st.lists(st.tuples(WORDS, st.integers(-1, 1)), max_size=8))

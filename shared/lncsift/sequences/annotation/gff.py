@@ -106,8 +106,11 @@ def add_gff(parsed: Parsed, collector: Collector) -> None:
     rows = linked.pop("row")
     if collector.keeps_biotypes:
         columns |= _biotypes(tags, lines.cells(2).trimmed(), roles, collector.names)
-    _check_links(lines, np.bincount(rows, minlength=len(lines)), columns, collector)
-    collector.add(**{name: column.take(rows) for name, column in columns.items()}, **linked)
+    counts = np.bincount(rows, minlength=len(lines))
+    _check_links(lines, counts, columns, collector)
+    if (counts != 1).any():
+        columns = {name: column.take(rows) for name, column in columns.items()}
+    collector.add(**columns, **linked)
 
 
 @lru_cache(maxsize=256)
@@ -156,9 +159,10 @@ def _gff3_links(
     tags = tags | {"Target": tags["Target"].only(is_match).before(b" ")}
     is_head = ((roles >= Role.TRANSCRIPT) & (roles <= Role.OTHER)) | (roles == Role.MATCH)
     parents, owners = tags["Parent"].only(gff3).split(b",")
-    parents = unescaped(text, parents.trimmed(), gff3[owners])
+    escaped = gff3 & (text == ord("%")).any()
+    parents = unescaped(text, parents.trimmed(), escaped[owners])
     own, transcripts, gene_ids, other_gene_ids, loci, symbols, targets = (
-        unescaped(text, tags[tag].only(gff3), gff3) for tag in _IDS
+        unescaped(text, tags[tag].only(gff3), escaped) for tag in _IDS
     )
     genes = gene_ids.otherwise(other_gene_ids)
 

@@ -173,10 +173,12 @@ def _genes(keyed: Keyed, speakers: Ints) -> Ints:
 def _pass_on_stray_cds(keyed: Keyed, exons: Exons, genes: Ints) -> Bools:
     """Find the CDSs that name no transcript, or only a gene, but lie in one. That transcript gets them."""
     features = keyed.features
-    inner = keyed.rows(*INNER)
     is_real = keyed.has(keyed.rows(Role.EXON, Role.TRANSCRIPT))
+    inner = keyed.among(keyed.rows(*INNER), (exons.remarks & Remark.FROM_CDS.value > 0) & ~is_real)
     named = keyed.has(inner[~features.is_loose[inner]])
     absorbed = np.zeros(keyed.keys, np.bool_)
+    if not len(inner):
+        return absorbed
     keys = sets_of(exons.lows)
     # One that names a gene must lie in a transcript of that gene, and the others in any on their strand.
     for strays, by_gene in ((keyed.heads >= 0, True), ((keyed.heads < 0) & ~named, False)):

@@ -86,14 +86,15 @@ class Lines:
         return Texts(self.text, np.minimum(self.marks[self.firsts + column] + 1, ends), ends)
 
     def initials(self, column: int) -> Bytes:
-        return self.text.take(self.marks.take(self.firsts + column, mode="clip") + 1, mode="clip")
+        return self.text[1:].take(self.marks.take(self.firsts + column, mode="clip"), mode="clip")
 
 
 def whole_numbers(cells: Texts) -> Ints:
     """-1 for anything that is not exactly a whole number."""
     values = cells.numbers()
     odd = np.flatnonzero(values < 0)
-    values[odd] = [debris.whole_number(text) for text in cells.take(odd).tolist()]
+    if len(odd):
+        values[odd] = [debris.whole_number(text) for text in cells.take(odd).tolist()]
     return values
 
 
@@ -236,17 +237,21 @@ def _formats(lines: Lines, *, plain: bool) -> tuple[Bools, Bools]:
     def has_digit(column: int) -> Bools:
         return np.asarray(lines.initials(column) - np.uint8(_ZERO) <= 9)
 
-    bed = (lines.widths >= BED_COLUMNS) & has_strand(5)
+    bed = lines.widths >= BED_COLUMNS
+    if bed.any():
+        bed &= has_strand(5)
     gff = (lines.widths >= GFF_COLUMNS - 1) & has_strand(6) & has_digit(3) & has_digit(4)
     if plain:
         bed &= ~gff | (has_digit(1) & has_digit(2))
         return gff & ~bed, bed
     start = lines.initials(0)
     usual = (start != _HASH) & (start != _QUOTE) & (start > ord(" ")) & (start != _MARK)
-    bed &= usual & has_digit(1) & has_digit(2) & (lines.widths != 2 * BED_COLUMNS - 1)
+    if bed.any():
+        bed &= usual & has_digit(1) & has_digit(2) & (lines.widths != 2 * BED_COLUMNS - 1)
+        bed &= (lines.initials(3) != _QUOTE) & (lines.initials(10) != _QUOTE)
     gff &= usual & ~bed & (lines.widths != 2 * GFF_COLUMNS - 1)
     gff &= (lines.initials(2) != _QUOTE) & (lines.initials(8) != _QUOTE)
-    return gff, bed & (lines.initials(3) != _QUOTE) & (lines.initials(10) != _QUOTE)
+    return gff, bed
 
 
 def _with_lines(lines: Lines, more: list[tuple[int, bytes]]) -> Lines:

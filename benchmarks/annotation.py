@@ -1,4 +1,4 @@
-"""The cost of annotation input: against gffread, at ten times the size, on many contigs, and writing GTF.
+"""The cost of annotation input: against gffread, at ten times the size, on many contigs, with a reference.
 
 python -m benchmarks.annotation DATA/annotation SCRATCH
 
@@ -17,7 +17,7 @@ from benchmarks.measure import Cost, measure, typical
 from lncsift._util.files import atomic_write
 
 PREDICT = (sys.executable, "-m", "lncsift_cli", "predict")
-SECTIONS = ("gffread", "writing", "size", "contigs")
+SECTIONS = ("gffread", "writing", "size", "contigs", "reference")
 Command = list[str | Path]
 
 
@@ -44,6 +44,24 @@ class Inputs:
             return lines
 
         return self._made(f"{order}-{copies}.{form}", blocks)
+
+    def assembly(self, copies: int) -> Path:
+        """The same transcripts as StringTie would write them."""
+        lines = re.findall(
+            rb'(?m)^(.*\t(?:transcript|exon)\t.*\tgene_id "[^"]*"; transcript_id "[^"]*";)',
+            self.templates["gtf"],
+        )
+        text = b"".join(line + b' cov "11.670278"; TPM "1952.752441";\n' for line in lines)
+        return self._made(
+            f"assembly-{copies}.gtf", lambda: (text.replace(b"@", b"%d" % n) for n in range(copies))
+        )
+
+    def spanned(self, copies: int) -> Path:
+        """The annotation, and on each contig a coding transcript from end to end."""
+        line = b'chr%d\t.\texon\t%d\t%d\t.\t+\t.\tgene_id "s%d"; transcript_id "s%d"; '
+        line += b'gene_biotype "protein_coding";\n'
+        spans = [line % (n, at, at + 99, n, n) for n in range(copies) for at in (1, 2_999_901)]
+        return self._made(f"spanned-{copies}.gtf", lambda: [self.annotation(copies).read_bytes(), *spans])
 
     def genome(self, copies: int) -> Path:
         return self._made(
@@ -172,6 +190,23 @@ def main() -> None:
     if "contigs" in arguments.only:
         sizes = {f"{n:,} contigs": predict(*inputs.fragmented(n)) for n in (10_000 * copies, 1000 * copies)}
         show_ratio("Ten times the contigs", *in_turns(sizes, repeats))
+    if "reference" in arguments.only:
+        sample, tenth = [*predict(inputs.assembly(copies)), *folder], copies // 10
+        commands = {
+            "predict --genome --outdir": sample,
+            "the same, --reference": [*sample, "--reference", inputs.annotation(copies)],
+            "with transcripts that span contigs": [*sample, "--reference", inputs.spanned(copies)],
+            "a tenth of each": [
+                *predict(inputs.assembly(tenth), inputs.genome(tenth)),
+                *folder,
+                "--reference",
+                inputs.annotation(tenth),
+            ],
+        }
+        plain, compared, spanned, small = in_turns(commands, repeats)
+        show_ratio("A reference, against none", compared, plain)
+        show_ratio("Transcripts that span contigs, against none", spanned, compared)
+        show_ratio("Ten times the size", compared, small)
 
 
 if __name__ == "__main__":

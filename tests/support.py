@@ -9,6 +9,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "transcripts.fa"
+CATALOGUE_EXAMPLE = [
+    ROOT / "examples" / "catalogue" / f"{name}.gz" for name in ("assembly.gtf", "genome.fa", "reference.gtf")
+]
 RELEASED = ROOT / "tests" / "released" / "0.1.0"
 DATA = Path(os.environ.get("LNCSIFT_DATA", ROOT.parent / "shared" / "data"))
 NO_HISTORY = "needs the repository's history"

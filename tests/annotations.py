@@ -27,6 +27,12 @@ class Gene:
     exons: list[tuple[int, int]]
     sequence: str
 
+    @property
+    def columns(self):
+        """What an annotation adds to a row of the table."""
+        place = {"contig": self.contig, "start": self.exons[0][0], "end": self.exons[-1][1]}
+        return {"gene_id": self.id, **place, "genomic_strand": self.strand, "exons": len(self.exons)}
+
     def line(self, kind, attributes, span=None):
         start, end = span or (self.exons[0][0], self.exons[-1][1])
         return f"{self.contig}\ttoy\t{kind}\t{start}\t{end}\t.\t{self.strand}\t.\t{attributes}\n"

@@ -93,7 +93,10 @@ def test_a_compressed_genome_is_read_in_place_and_recorded(toy):
         "sha256": hashlib.sha256(packed).hexdigest(),
     }
     from_fasta = table_rows(lncsift("predict", EXAMPLE, "--strand", "forward").stdout)
-    expected = [{**row, "gene_id": gene.id} for row, gene in zip(from_fasta, GENES, strict=True)]
+    expected = [
+        row | {name: str(value) for name, value in gene.columns.items()}
+        for row, gene in zip(from_fasta, GENES, strict=True)
+    ]
     assert table_rows((toy / "out/predictions.tsv").read_text()) == expected
 
 

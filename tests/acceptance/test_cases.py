@@ -45,4 +45,6 @@ def test_ids_with_spaces_are_one_word_in_fasta(tmp_path):
     ids = [row["id"] for row in table_rows((tmp_path / "predictions.tsv").read_text())]
     headers = sorted(header for path in tmp_path.glob("*.fa") for header, _ in read_records(path))
     assert [unquote(header.split()[0]) for header in headers] == ids == ["lnc RNA 1", "lnc RNA 2"]
-    assert [header for header, _ in read_records(tmp_path / "peptides.faa")] == ["lnc%20RNA%201 lnc RNA 1"]
+    assert [header for header, _ in read_records(tmp_path / "peptides.faa")] == [
+        "lnc%20RNA%201 lnc RNA 1 type:complete lnc%20RNA%201:61-840(+)"
+    ]

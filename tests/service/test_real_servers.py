@@ -15,7 +15,7 @@ from scripts.servers import inherited_environment
 from tests.annotations import stringtie, toy_genome
 from tests.service.rigs import predicted
 from tests.service.support import assert_same_calls, write_transcripts
-from tests.support import EXAMPLE, ROOT, lncsift
+from tests.support import CATALOGUE_EXAMPLE, EXAMPLE, ROOT, lncsift
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +113,33 @@ def test_a_genome_is_a_second_input(cluster, user, tmp_path):
         assert remote[name].read_bytes() == local[name].read_bytes() != b""
     provenance = json.loads(remote["provenance.json"].read_text())
     assert provenance["genome"]["sha256"] == hashlib.sha256(genome.read_bytes()).hexdigest()
+
+
+def test_one_reference_gives_each_sample_its_catalogue(cluster, user, tmp_path):
+    assembly, genome, reference = CATALOGUE_EXAMPLE
+    (tmp_path / "copy.gtf.gz").write_bytes(assembly.read_bytes())
+    options = ("--genome", genome, "--reference", reference, "--min-exons", 1, "--write", "bed,cds,parquet")
+
+    done = lncsift(
+        "submit", assembly, tmp_path / "copy.gtf.gz", "--outdir", tmp_path / "remote", *options, env=user
+    )
+    lncsift("predict", assembly, "--outdir", tmp_path / "local", *options)
+
+    assert done.stderr.count("Catalogue:") == 2
+    for sample in ("assembly", "copy"):
+        remote, local = tmp_path / "remote" / sample, tmp_path / "local"
+        for name in (
+            "catalogue.tsv",
+            "catalogue.gtf",
+            "catalogue.fa",
+            "merged.gtf",
+            "partners.tsv",
+            "predictions.bed",
+            "cds.fna",
+        ):
+            assert (remote / name).read_bytes() == (local / name).read_bytes() != b""
+        provenance = json.loads((remote / "provenance.json").read_text())
+        assert provenance["reference"]["sha256"] == hashlib.sha256(reference.read_bytes()).hexdigest()
 
 
 def test_the_client_example_runs(user, tmp_path):

@@ -82,7 +82,7 @@ def orf_of(row, sequence):
 
 def test_fasta_files_hold_every_record_once_under_its_label(run):
     folder = run(fasta(RECORDS).replace("AAT", "AA\nT").replace("\n", "\r;note\r"), EVERYTHING)
-    assert sorted(path.name for path in folder.iterdir()) == sorted(output_names(EVERYTHING))
+    assert {path.name for path in folder.iterdir()} == {*output_names(EVERYTHING, ())} - {"genes.tsv"}
     labels = [row["label"] for row in table(folder)]
     for label in LABELS:
         expected = [record for record, its in zip(RECORDS, labels, strict=True) if its == label]
@@ -105,7 +105,8 @@ def test_peptides_are_the_orfs_of_coding_calls(run):
         if row["label"] == "coding" and row["orf_start"]
     ]
     assert {row["strand"] for row, _ in coding} == {"+", "-"}
-    assert read_records(folder / "peptides.faa") == [
+    peptides = read_records(folder / "peptides.faa")
+    assert [(header.rpartition(" type:")[0], residues) for header, residues in peptides] == [
         (header, str(Seq(orf_of(row, sequence)).translate()).removesuffix("*"))
         for row, (header, sequence) in coding
     ]
@@ -152,7 +153,7 @@ def test_chunk_size_and_threads_change_no_file(run):
     text = annotation(stringtie, [replace(gene, id=f"G{n % 7}") for n, gene in enumerate(GENES)])
     whole = run(text, options, GENOME, "whole", threads=1)
     pieces = run(text, options, GENOME, "pieces", threads=3, chunk_bytes=2000)
-    for name in set(output_names(options)) - {"provenance.json", "ro-crate-metadata.json"}:
+    for name in set(output_names(options, ())) - {"provenance.json", "ro-crate-metadata.json"}:
         one, other = (
             re.sub(rb"\d{4}-\d\d-\d\d[ :\d]*", b"", (f / name).read_bytes()) for f in (whole, pieces)
         )
@@ -212,7 +213,7 @@ def test_only_transcripts_without_a_strand_follow_the_option(model, tmp_path, st
             lncsift.predict(tmp_path / "in.gff3", model, genome=tmp_path / "genome.fa", strand=strand)
         )
         expected = lncsift.predict(tmp_path / "in.fa", model, strand=as_fasta)
-        assert found == [replace(call, gene_id=gene.id) for call, gene in zip(expected, genes, strict=True)]
+        assert found == [replace(call, **gene.columns) for call, gene in zip(expected, genes, strict=True)]
         assert any(call.strand == "-" for call in found) == (as_fasta != "forward")
 
 
@@ -289,7 +290,9 @@ def test_force_removes_an_earlier_runs_side_files_and_nothing_else(run):
     with pytest.raises(UsageError, match="--force"):
         run(fasta(GIVEN), Options())
     run(fasta(GIVEN), Options(), force=True)
-    assert {path.name for path in folder.iterdir()} == {*output_names(Options()), "mine.txt"}
+    assert {path.name for path in folder.iterdir()} == {*output_names(Options(), ()), "mine.txt"} - {
+        "genes.tsv"
+    }
 
 
 def test_the_summary_and_the_report_give_canonical_introns_and_skipped_lines(run):

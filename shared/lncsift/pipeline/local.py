@@ -100,7 +100,7 @@ class LocalRun:
                 started=started,
                 name=name,
             )
-            writer.finish(run)
+            writer.finish(run, self.threads)
         return writer.summary
 
     @contextmanager

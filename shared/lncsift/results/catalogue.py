@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from operator import call
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._util.arrays import Ints
+from lncsift._util.parallel import ordered_map
 from lncsift.calling.labels import LABELS, Label
 from lncsift.catalogue.entries import Entries, Novelty, Reason, make_entries
 from lncsift.catalogue.merging import renamed_for
@@ -123,24 +125,26 @@ class _Catalogue:
 
 
 def write_catalogue(
-    spooled: IO[bytes], merged: IO[bytes], folder: Path, min_exons: int
+    spooled: IO[bytes], merged: IO[bytes], folder: Path, min_exons: int, threads: int
 ) -> tuple[dict[str, Any], list[Chart]]:
     """`merged` already holds the reference. Returns the summary's counts and the report's charts."""
     spool = Spool(spooled)
-    assembly, reference, calls = (
-        spool.transcripts("assembly"),
-        Reference.of(spool.transcripts("reference")),
-        spool.calls(),
-    )
-    catalogue = _Catalogue(
-        assembly, calls, reference, make_entries(assembly, calls["label"], reference, min_exons)
-    )
-    with (folder / CATALOGUE).open("wb") as table:
-        table.writelines(catalogue.table())
-    with (folder / PARTNERS).open("wb") as table:
-        table.writelines(partners_table(assembly, np.flatnonzero(catalogue.entries.kept), reference))
-    with (folder / CATALOGUE_GTF).open("wb") as gtf, (folder / CATALOGUE_FASTA).open("wb") as fasta:
-        catalogue.write_kept(spool, gtf, fasta, merged)
+    assembly, transcripts, calls = spool.structures()
+    reference = Reference.of(transcripts)
+    entries = make_entries(assembly, calls["label"], reference, min_exons)
+    catalogue = _Catalogue(assembly, calls, reference, entries)
+
+    def write_tables() -> None:
+        partners = partners_table(assembly, np.flatnonzero(entries.kept), reference)
+        for name, lines in ((CATALOGUE, catalogue.table()), (PARTNERS, partners)):
+            with (folder / name).open("wb") as table:
+                table.writelines(lines)
+
+    def write_transcripts() -> None:
+        with (folder / CATALOGUE_GTF).open("wb") as gtf, (folder / CATALOGUE_FASTA).open("wb") as fasta:
+            catalogue.write_kept(spool, gtf, fasta, merged)
+
+    list(ordered_map(call, (write_tables, write_transcripts), threads))
     return catalogue.overview()
 
 

@@ -1,10 +1,13 @@
 """What each chunk leaves for the catalogue. A gene's isoforms may be in any chunks, so it is made last."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import IO, Any
+from itertools import islice
+from typing import IO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lncsift._util import packing
 from lncsift.calling.classified import Classified
@@ -18,34 +21,40 @@ from lncsift.sequences.texts import Texts
 
 CALL = np.dtype([("label", np.uint8), ("p_lncrna", np.float32), ("length", np.int64), ("gc", np.float32)])
 _SIZE_BYTES = 8
+_BATCH_CHUNKS = 8
 
 
 @dataclass(frozen=True)
 class Spool:
     stream: IO[bytes]
 
-    def transcripts(self, name: str) -> Transcripts:
-        """All of the `assembly` or of the `reference`, without attributes."""
-        return Transcripts.joined(
-            [Transcripts.from_bytes(each[name]) for each in self._blobs() if name in each]
-        )
-
-    def calls(self) -> np.ndarray[Any, np.dtype[np.void]]:
-        return np.frombuffer(b"".join(each.get("calls", b"") for each in self._blobs()), CALL)
+    def structures(self) -> tuple[Transcripts, Transcripts, NDArray[np.void]]:
+        """The assembly and the reference, without attributes, and the assembly's `CALL`s."""
+        found = defaultdict(list)
+        for blobs in self._blobs():
+            for name in blobs.keys() & {"assembly", "reference", "calls"}:
+                found[name].append(blobs[name])
+        calls = np.frombuffer(b"".join(found["calls"]), CALL)
+        return _joined(found["assembly"]), _joined(found["reference"]), calls
 
     def lncrnas(self) -> Iterator[tuple[Transcripts, Texts]]:
-        """The transcripts with that label, with their attributes and as FASTA records, a chunk at a time."""
-        for each in self._blobs():
-            if "lncrnas" in each:
-                yield (
-                    Transcripts.from_bytes(each["lncrnas"]),
-                    Texts.cut(each["fasta"], np.frombuffer(each["sizes"], np.int64)),
-                )
+        """The transcripts with that label, with their attributes and as FASTA records, in batches."""
+        waiting = (blobs for blobs in self._blobs() if "lncrnas" in blobs)
+        while batch := list(islice(waiting, _BATCH_CHUNKS)):
+            fasta, sizes = (b"".join(blobs[name] for blobs in batch) for name in ("fasta", "sizes"))
+            yield (
+                _joined(blobs["lncrnas"] for blobs in batch),
+                Texts.cut(fasta, np.frombuffer(sizes, np.int64)),
+            )
 
     def _blobs(self) -> Iterator[dict[str, bytes]]:
         self.stream.seek(0)
         while size := self.stream.read(_SIZE_BYTES):
             yield packing.unpack(self.stream.read(int.from_bytes(size)))[1]
+
+
+def _joined(parts: Iterable[bytes]) -> Transcripts:
+    return Transcripts.joined([*map(Transcripts.from_bytes, parts)])
 
 
 def catalogue_texts(classified: Classified) -> dict[str, bytes]:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any, Self
 
+from lncsift._util.parallel import ordered_map
 from lncsift.options import Options
 from lncsift.results.charts import Chart
 from lncsift.results.chunk_output import ChunkOutput
@@ -67,7 +68,7 @@ class ResultWriter:
         self._overview.add(output.overview)
         self._names_genes |= output.names_genes
 
-    def finish(self, run: Run) -> list[FileDigest]:
+    def finish(self, run: Run, threads: int = 1) -> list[FileDigest]:
         """Write the files that need the whole run, and list every file, with provenance last."""
         self.summary.require_valid_record(run.inputs["input"].name)
         names = output_names(self.options, run.inputs)
@@ -76,7 +77,7 @@ class ResultWriter:
             from lncsift.results.catalogue import write_catalogue
 
             self.summary.catalogue, comparisons = write_catalogue(
-                self._streams[CATALOGUE], self._streams[MERGED], self.folder, self.options.min_exons
+                self._streams[CATALOGUE], self._streams[MERGED], self.folder, self.options.min_exons, threads
             )
         if not self._names_genes:
             names.remove(GENES)
@@ -94,7 +95,8 @@ class ResultWriter:
             self.summary, self._overview, comparisons, run.options, provenance_document(run, [], finished)
         )
         (self.folder / REPORT).write_bytes(report.encode(errors="replace"))
-        outputs = [digest_of(self.folder / name) for name in names if name not in (CRATE, PROVENANCE)]
+        paths = (self.folder / name for name in names if name not in (CRATE, PROVENANCE))
+        outputs = list(ordered_map(digest_of, paths, threads))
         self._write_json(CRATE, crate_document(provenance_document(run, outputs, finished)))
         outputs.append(digest_of(self.folder / CRATE))
         self._write_json(PROVENANCE, provenance_document(run, outputs, finished))

@@ -22,6 +22,7 @@ class FurtherInputs(ExitStack):
     def __init__(self, sources: Mapping[Role, Source], *, shared: bool) -> None:
         super().__init__()
         self.sources, self._shared = sources, shared
+        self._reference: Future[Annotation] | None = None
 
     @cached_property
     def genome(self) -> "Genome":
@@ -29,14 +30,16 @@ class FurtherInputs(ExitStack):
 
         return self.enter_context(Genome(self.sources["genome"], shared=self._shared))
 
-    @cached_property
-    def reference(self) -> "Future[Annotation] | None":
-        """Read beside the sample."""
+    def reference(self, threads: int) -> "Future[Annotation] | None":
+        """Read beside the sample, if there is a thread for that."""
         from lncsift.sequences.annotation.reference import read_reference
 
-        if "reference" not in self.sources:
-            return None
-        return self.enter_context(ThreadPoolExecutor(1)).submit(read_reference, self.sources["reference"])
+        if "reference" in self.sources and not self._reference:
+            helper = self.enter_context(ThreadPoolExecutor(1))
+            self._reference = helper.submit(read_reference, self.sources["reference"], threads)
+            if threads == 1:
+                self._reference.result()
+        return self._reference
 
 
 def read_chunks(
@@ -55,7 +58,7 @@ def read_chunks(
 
         with nullcontext(shared) if shared else FurtherInputs(sources, shared=False) as further:
             yield from cut_annotation(
-                source, further.genome, further.reference, options, chunk_bytes, progress, threads
+                source, further.genome, further.reference(threads), options, chunk_bytes, progress, threads
             )
         return
     for chunk in cut_fasta(source, chunk_bytes, keep_overflow="fasta" in options.write):

@@ -1,6 +1,7 @@
 """Whoever asks for TLS gets it with the server's identity checked, and is not led back to plain HTTP."""
 
 import asyncio
+import os
 import shutil
 import ssl
 import subprocess
@@ -15,6 +16,8 @@ from lncsift.errors import Outage
 from lncsift.service.connections import Service
 from lncsift.service.settings import Settings
 from lncsift.service.wakeups import Wakeups
+from lncsift.storage import s3
+from tests.service.mock_s3 import mock_s3
 from tests.service.support import eventually, succeeded
 from tests.support import EXAMPLE
 
@@ -153,3 +156,26 @@ def test_a_store_without_tls_is_not_offered_to_a_client_with_it(real_bench, serv
     )
     assert direct.startswith(servers.environment["AWS_ENDPOINT_URL"])
     assert proxied.startswith("https://lnc.test/v1/")
+
+
+def test_a_read_resumes_after_a_tls_error_in_its_body(certificate, monkeypatch):
+    data = bytes(range(256)) * 400
+
+    def answer(request):
+        if wanted := request.headers["Range"]:
+            return 206, {"ETag": '"1"'}, data[int(wanted.removeprefix("bytes=").rstrip("-")) :]
+        head = f'HTTP/1.1 200 OK\r\nETag: "1"\r\nContent-Length: {len(data)}\r\n\r\n'
+        request.handler.wfile.write(head.encode() + data[:50_000])
+        os.write(
+            request.handler.connection.fileno(), b"\x17\x03\x03\x00\x20" + bytes(32)
+        )  # A damaged record.
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+    monkeypatch.setenv("AWS_CA_BUNDLE", str(certificate))
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "dummy")
+    with mock_s3(answer, context) as (url, requests):
+        reader = s3.ObjectReader(s3.connect(url), "lab", "key", None)
+        assert b"".join(iter(lambda: reader.read(20_000), b"")) == data
+    assert [request.headers["Range"] for request in requests] == [None, "bytes=40000-"]

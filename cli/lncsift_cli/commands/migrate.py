@@ -19,9 +19,9 @@ def migrate(
     service = Service(read_settings())
     service.migrate()
     if create_bucket and service.storage_url.startswith("s3://"):
-        from lncsift.storage import s3
+        from lncsift.storage.bucket_setup import ensure_bucket
 
-        s3.ensure_bucket(service.s3, service.storage_url)
+        ensure_bucket(service.s3, service.storage_url)
     service.storage.check()
     link_secret(service.storage)  # Made here, so that several API processes do not race to make it.
     print("The database and storage are ready", file=sys.stderr)

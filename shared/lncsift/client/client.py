@@ -9,15 +9,16 @@ from typing import Self
 from urllib.parse import quote
 
 from lncsift.client import transfers
-from lncsift.client.connection import Connection
+from lncsift.client.connection import Connection, ServiceError
 from lncsift.client.transfers import OnBytes
 from lncsift.errors import UsageError
 from lncsift.options import DEFAULT_MODEL, Options
-from lncsift.protocol import Job, JobPage, JobState, ModelInfo, ModelList, ObjectPage, Results
+from lncsift.protocol import Job, JobError, JobPage, JobState, ModelInfo, ModelList, ObjectPage, Results
 from lncsift.results.columns import Prediction, read_table
 from lncsift.results.names import TABLE
 
 _POLL_SECONDS = (0.05, 1.0)
+_DELETED = JobError(code="deleted", message="it was deleted")
 
 
 class UploadId(str):
@@ -101,7 +102,8 @@ class Client:
 
     def wait(self, job_id: str, *, timeout: float | None = None) -> Job:
         """The job once it has succeeded, failed or been cancelled. Raises `TimeoutError` if time runs out."""
-        return self.wait_all([self.job(job_id)], timeout=timeout)[0]
+        job = self.wait_all([self.job(job_id)], timeout=timeout)[0]
+        return self.job(job_id) if job.error == _DELETED else job  # Which raises, as for any missing job.
 
     def wait_all(
         self,
@@ -110,6 +112,7 @@ class Client:
         timeout: float | None = None,
         progress: Callable[[Sequence[Job]], None] = lambda jobs: None,
     ) -> list[Job]:
+        """A job that is deleted meanwhile comes back as cancelled, with the error code `deleted`."""
         start = time.monotonic()
         while not all(job.finished for job in jobs):
             waited = time.monotonic() - start
@@ -167,7 +170,15 @@ class Client:
         tags = {job.tag for job in active if job.tag} if len(active) > 2 else set()
         states: tuple[JobState, ...] = ("queued", "running")
         listed = {job.id: job for tag in tags for state in states for job in self.jobs(tag=tag, state=state)}
-        return [job if job.finished else listed.get(job.id) or self.job(job.id) for job in jobs]
+        return [job if job.finished else listed.get(job.id) or self._latest(job) for job in jobs]
+
+    def _latest(self, job: Job) -> Job:
+        try:
+            return self.job(job.id)
+        except ServiceError as error:
+            if error.code != "not_found":
+                raise
+            return job.model_copy(update={"state": "cancelled", "stage": None, "error": _DELETED})
 
 
 def _path(job_id: str) -> str:

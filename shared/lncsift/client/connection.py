@@ -1,6 +1,7 @@
 """HTTP with the service: where it is, its errors, and patience while it is away."""
 
 import logging
+import re
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -18,6 +19,12 @@ _Result = TypeVar("_Result")
 
 _PASSING_STATUSES = (500, 502, 503, 504)
 _MAX_PAUSE_SECONDS = 2
+_PASSING_S3_CODES = ("RequestTimeout", "IncompleteBody")
+# An address that was signed with temporary credentials ends when they do.
+_EXPIRED_S3_CODES = ("ExpiredToken", "TokenRefreshRequired")
+_S3_CODE = re.compile(rb"<Code>(\w{1,64})</Code>")
+# How long files go through the API, once storage has proved out of this machine's reach.
+_DETOUR_SECONDS = 300
 
 _log = logging.getLogger(__name__)
 
@@ -35,6 +42,7 @@ class Connection:
         self.url, self._api_key = _find_service(url, api_key)
         self.patience = patience
         self._reached = False
+        self._detour_until = 0.0
         # A proxy could not reach this machine's loopback, and should not see its key. SSL_CERT_FILE
         # counts either way.
         local = httpx.URL(self.url).host in ("127.0.0.1", "::1", "localhost")
@@ -67,6 +75,37 @@ class Connection:
         """Behind a proxy, the service can only guess how it is reached, and this side knows."""
         loses_tls = (httpx.URL(self.url).scheme, httpx.URL(link.url).scheme) == ("https", "http")
         return self.url + link.api_url if loses_tls or link.url.endswith(link.api_url) else link.url
+
+    def transfer(
+        self,
+        link: Link,
+        renewed: Callable[[], Link],
+        move: Callable[[str], object],
+        headway: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Call `move` with an address of the link until one works. `renewed` replaces a link that expired."""
+        try:
+            self.persist(lambda: self._by_either_address(link, move, fresh=False), headway)
+        except ServiceError as error:
+            if not _expired(error):
+                raise
+            link = renewed()
+            self.persist(lambda: self._by_either_address(link, move, fresh=True), headway)
+
+    def _by_either_address(self, link: Link, move: Callable[[str], object], *, fresh: bool) -> None:
+        through_api = self.url + link.api_url
+        if link.url == through_api or time.monotonic() < self._detour_until:
+            move(through_api)
+            return
+        try:
+            move(link.url)
+        except (httpx.TransportError, ServiceError) as error:
+            if isinstance(error, ServiceError) and _expired(error) and not fresh:
+                raise
+            move(through_api)
+            if _lasting(error) and time.monotonic() >= self._detour_until:
+                self._detour_until = time.monotonic() + _DETOUR_SECONDS
+                _log.warning("Files go through the API, as storage cannot be used from here: %s", error)
 
     def persist(self, action: Callable[[], _Result], headway: Callable[[], object] = lambda: None) -> _Result:
         """Repeat through an outage, for as long as `patience` after `headway()` last changed."""
@@ -104,8 +143,21 @@ def checked(response: httpx.Response) -> httpx.Response:
         problem = Problem.model_validate_json(response.read())
         message, code = problem.detail, problem.code
     except ValidationError:  # From storage or a proxy. The address stays out, because it may be signed.
-        message, code = f"{response.url.netloc.decode()} answered {status} {response.reason_phrase}", "http"
+        code = found[1].decode() if (found := _S3_CODE.search(response.content)) else "http"
+        message = (
+            f"{response.url.netloc.decode()} answered {status} {code if found else response.reason_phrase}"
+        )
     raise ServiceError(message, code, status, int(wait) if wait.isdecimal() else 0)
+
+
+def _expired(error: ServiceError) -> bool:
+    return error.status in (401, 403) or error.code in _EXPIRED_S3_CODES
+
+
+def _lasting(error: Exception) -> bool:
+    if isinstance(error, ServiceError):
+        return error.status not in (408, 429, *_PASSING_STATUSES) and error.code not in _PASSING_S3_CODES
+    return isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
 
 
 def _find_service(url: str | None, api_key: str | None) -> tuple[str, str]:

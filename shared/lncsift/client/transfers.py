@@ -6,9 +6,10 @@ import shutil
 import stat
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import IO
 
@@ -33,12 +34,14 @@ def upload(connection: Connection, path: Path, progress: OnBytes) -> str:
             Upload, "POST", "/v1/uploads", json={"name": name, "bytes": before.st_size}
         )
 
-        sent = {part.number: 0 for part in plan.parts}
+        sent, turn = {part.number: 0 for part in plan.parts}, threading.Lock()
 
         def blocks(part: UploadPart) -> Iterator[bytes]:
             end = part.offset + part.bytes
             for start in range(part.offset, end, _BLOCK):
-                block = os.pread(stream.fileno(), min(_BLOCK, end - start), start)
+                with turn:  # Windows has no pread.
+                    stream.seek(start)
+                    block = stream.read(min(_BLOCK, end - start))
                 now = os.fstat(stream.fileno())
                 if (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
                     raise InputError(f"{path} changed while it was being uploaded")
@@ -47,19 +50,20 @@ def upload(connection: Connection, path: Path, progress: OnBytes) -> str:
                 progress(sum(sent.values()), plan.bytes)
 
         def send(number: int) -> None:
-            def put(part: UploadPart) -> None:
+            part = plan.parts[number]
+
+            def put(url: str) -> None:
                 checked(
                     connection.http.put(
-                        part.url, content=blocks(part), headers={"Content-Length": str(part.bytes)}
+                        url, content=blocks(part), headers={"Content-Length": str(part.bytes)}
                     )
                 )
 
-            try:
-                connection.persist(lambda: put(plan.parts[number]))
-            except ServiceError as error:
-                _raise_unless_expired(error)
+            def renewed() -> UploadPart:
                 plan.parts = connection.document(Upload, "GET", f"/v1/uploads/{plan.id}").parts
-                connection.persist(lambda: put(plan.parts[number]))
+                return plan.parts[number]
+
+            connection.transfer(part, renewed, put)
 
         list(ordered_map(send, range(len(plan.parts)), _THREADS))
     return plan.id
@@ -103,31 +107,28 @@ def download_file(
     connection: Connection, job: Job, file: ResultFile, path: Path, advance: Callable[[int], None]
 ) -> None:
     """Complete the file at `path`. If what was there proves wrong, the second try starts from nothing."""
+
+    def renewed() -> ResultFile:
+        return {each.name: each for each in list_results(connection, job).files}[file.name]
+
     for _ in range(2):
-        try:
-            _complete(connection, file, path, advance)
-        except ServiceError as error:
-            _raise_unless_expired(error)
-            file = {each.name: each for each in list_results(connection, job).files}[file.name]
-            _complete(connection, file, path, advance)
+        with path.open("ab") as stream:
+            connection.transfer(
+                file, renewed, partial(_append, connection, file, stream, advance), stream.tell
+            )
         if _matches(path, file):
             return
         path.unlink()
     raise ServiceError(f"{file.name} of job {job.id} does not match its recorded SHA-256", "bad_digest")
 
 
-def _complete(connection: Connection, file: ResultFile, path: Path, advance: Callable[[int], None]) -> None:
-    with path.open("ab") as stream:
-        connection.persist(lambda: _append(connection, file, stream, advance), stream.tell)
-
-
 def _append(
-    connection: Connection, file: ResultFile, stream: IO[bytes], advance: Callable[[int], None]
+    connection: Connection, file: ResultFile, stream: IO[bytes], advance: Callable[[int], None], url: str
 ) -> None:
     if stream.tell() >= file.bytes:
         return
     headers = {"Range": f"bytes={stream.tell()}-"} if stream.tell() else {}
-    with connection.http.stream("GET", file.url, headers=headers) as response:
+    with connection.http.stream("GET", url, headers=headers) as response:
         if checked(response).status_code != 206:
             stream.seek(0)
             stream.truncate()
@@ -141,11 +142,6 @@ def _matches(path: Path, file: ResultFile) -> bool:
         return False
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
-
-
-def _raise_unless_expired(error: ServiceError) -> None:
-    if error.status not in (401, 403):
-        raise error
 
 
 @contextmanager

@@ -33,8 +33,7 @@ def pin_input(service: Service, key: KeyRow, role: Role, address: str) -> InputR
     if not name or name.endswith("/"):
         raise Refusal(f"{address} is a prefix, and a job takes one object")
     try:
-        with s3.translated_errors():
-            found = service.s3.head_object(Bucket=bucket, Key=name)
+        found = s3.head_readable(service.s3, bucket, name)
     except (ObjectGone, AccessDenied) as error:
         raise Refusal(f"cannot read {address}: {error}") from error
     size, limit = found["ContentLength"], service.settings.max_input_bytes

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from boto3.s3.transfer import TransferConfig
 
 from lncsift.errors import Outage
-from lncsift.storage import s3
+from lncsift.storage import bucket_setup, s3
 from lncsift.storage.errors import AccessDenied, ObjectGone
 
 if TYPE_CHECKING:
@@ -20,9 +21,10 @@ _TRANSFER = TransferConfig(multipart_threshold=_BLOCK, multipart_chunksize=16 <<
 
 class S3Storage:
     def __init__(self, client: "S3Client", url: str, public_endpoint: str | None = None) -> None:
-        self._client = client
-        self._signer = s3.connect(public_endpoint) if public_endpoint else client
+        self._client, self._public_endpoint = client, public_endpoint
         self._bucket, self._prefix = s3.split_url(url.rstrip("/") + "/")
+        for operation in ("PutObject", "UploadPart"):
+            client.meta.events.register(f"before-call.s3.{operation}", self._before_write)
 
     def location(self, key: str) -> str:
         return f"s3://{self._bucket}/{self._prefix}{key}"
@@ -51,8 +53,7 @@ class S3Storage:
             return b"".join(iter(lambda: reader.read(_BLOCK), b""))
 
     def size(self, key: str) -> int:
-        with s3.translated_errors():
-            return self._client.head_object(**self._object(key))["ContentLength"]
+        return s3.head(self._client, self._bucket, self._prefix + key)["ContentLength"]
 
     def open(self, key: str, *, start: int = 0) -> s3.ObjectReader:
         return s3.ObjectReader(self._client, self._bucket, self._prefix + key, None, start)
@@ -62,10 +63,16 @@ class S3Storage:
         return [key.removeprefix(self._prefix) for key, _ in listed]
 
     def delete(self, keys: Sequence[str]) -> None:
+        versioned = keys and bucket_setup.keeps_versions(self._client, self._bucket)
         # One by one: servers disagree on the checksum that the bulk request must carry.
         for key in keys:
+            if versioned:
+                with suppress(AccessDenied):  # Then the key can at least be hidden.
+                    bucket_setup.delete_versions(self._client, self._bucket, self._prefix + key)
+                    continue
             with suppress(ObjectGone), s3.translated_errors():
-                self._client.delete_object(**self._object(key))
+                if self._client.delete_object(**self._object(key)).get("DeleteMarker"):
+                    bucket_setup.warn_of_kept_versions(self._bucket)
 
     def download_url(self, key: str, seconds: int) -> str:
         disposition = f'attachment; filename="{PurePosixPath(key).name}"'
@@ -75,7 +82,9 @@ class S3Storage:
         with s3.translated_errors():
             return self._client.create_multipart_upload(**self._object(key))["UploadId"]
 
-    def part_url(self, key: str, token: str, number: int, size: int, seconds: int) -> str:
+    def part_url(self, key: str, token: str, number: int, size: int, seconds: int) -> str | None:
+        if self._locked:  # Each part needs a checksum, which the API adds.
+            return None
         # The length is signed, so that the address cannot be used to pass the upload limit.
         return self._sign("upload_part", key, seconds, UploadId=token, PartNumber=number, ContentLength=size)
 
@@ -96,14 +105,27 @@ class S3Storage:
                         "Parts": [{"PartNumber": part["PartNumber"], "ETag": part["ETag"]} for part in parts]
                     },
                 )
-        with suppress(ObjectGone), s3.translated_errors():
-            return self._client.head_object(**self._object(key))["ETag"]
+        with suppress(ObjectGone):
+            return s3.head(self._client, self._bucket, self._prefix + key)["ETag"]
         return None
 
     def discard_upload(self, key: str, token: str) -> None:
         with suppress(ObjectGone), s3.translated_errors():
             self._client.abort_multipart_upload(**self._object(key), UploadId=token)
         self.delete([key])
+
+    @cached_property
+    def _signer(self) -> "S3Client":
+        return bucket_setup.signer_for(self._client, self._bucket, self._public_endpoint)
+
+    @cached_property
+    def _locked(self) -> bool | None:
+        return bucket_setup.has_object_lock(self._client, self._bucket)
+
+    def _before_write(self, params: dict[str, Any], **_: object) -> None:
+        # Object Lock demands a checksum. Elsewhere it would only cost time, beside the service's own digests.
+        if self._locked is not False:
+            bucket_setup.add_checksum(params)
 
     def _object(self, key: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + key}

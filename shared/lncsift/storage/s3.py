@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import boto3
 from botocore import exceptions
 from botocore.config import Config
+from urllib3.exceptions import HTTPError
 
 from lncsift.errors import Outage
 from lncsift.storage.errors import AccessDenied, ObjectGone
@@ -16,10 +17,14 @@ from lncsift.storage.errors import AccessDenied, ObjectGone
 if TYPE_CHECKING:
     from botocore.response import StreamingBody
     from mypy_boto3_s3 import S3Client
+    from mypy_boto3_s3.type_defs import HeadObjectOutputTypeDef
 
 _RESUME_PAUSES = (0, 0.2, 1)
 _FULL = {"XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "QuotaExceeded", "InsufficientCapacity"}
+# S3 gives these a status of 400 to 409, although a later request may well succeed.
+_PASSING = {"ExpiredToken", "TokenRefreshRequired", "RequestTimeout", "IncompleteBody", "OperationAborted"}
 _AWAY = (
+    HTTPError,  # botocore lets a TLS error through as it is, once the body is being read.
     exceptions.ConnectionError,
     exceptions.HTTPClientError,
     exceptions.IncompleteReadError,
@@ -27,7 +32,8 @@ _AWAY = (
 )
 
 
-def connect(endpoint: str | None = None) -> "S3Client":
+def connect(endpoint: str | None = None, region: str | None = None, **s3_options: Any) -> "S3Client":
+    options: Any = {"payload_signing_enabled": False, **s3_options}
     config = Config(
         signature_version="s3v4",
         connect_timeout=5,
@@ -37,9 +43,9 @@ def connect(endpoint: str | None = None) -> "S3Client":
         # The service checks digests of its own, and not every S3 server takes the SDK's.
         request_checksum_calculation="when_required",
         response_checksum_validation="when_required",
-        s3={"payload_signing_enabled": False},
+        s3=options,
     )
-    return boto3.Session().client("s3", endpoint_url=endpoint, config=config)
+    return boto3.Session().client("s3", endpoint_url=endpoint, region_name=region, config=config)
 
 
 def split_url(url: str) -> tuple[str, str]:
@@ -61,21 +67,41 @@ def translated_errors() -> Iterator[None]:
         status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 500)
         if status == 507 or code in _FULL:
             raise OSError(errno.ENOSPC, "The S3 storage is full") from error
-        if status >= 500 or status in (408, 429) or code in ("RequestTimeout", "IncompleteBody"):
+        if (status >= 500 and status != 501) or status in (408, 429) or code in _PASSING:
             raise Outage("storage", code) from error
+        if code == "NoSuchBucket":
+            raise ObjectGone(f"the bucket does not exist ({code})") from error
+        if code == "InvalidObjectState":
+            raise AccessDenied(f"it is archived, and must be restored first ({code})") from error
         if status in (404, 412):
             raise ObjectGone("it does not exist" if status == 404 else "it has changed") from error
         raise AccessDenied(f"S3 refused the request ({code})") from error
 
 
-def ensure_bucket(client: "S3Client", url: str) -> None:
-    bucket = split_url(url)[0]
-    try:
+def head(client: "S3Client", bucket: str, key: str) -> "HeadObjectOutputTypeDef":
+    with translated_errors():
+        try:
+            return client.head_object(Bucket=bucket, Key=key)
+        except exceptions.ClientError as error:
+            # The answer to a HEAD has no body, and so no code that tells an expired token from a refusal.
+            if error.response["Error"]["Code"] in ("400", "403"):
+                _read_first_byte(client, bucket, key)
+            raise
+
+
+def head_readable(client: "S3Client", bucket: str, key: str) -> "HeadObjectOutputTypeDef":
+    """A HEAD also succeeds for an object that is archived, or whose KMS key is withheld."""
+    found = head(client, bucket, key)
+    if found["ContentLength"] and (
+        found.get("StorageClass", "STANDARD") != "STANDARD" or "SSEKMSKeyId" in found
+    ):
         with translated_errors():
-            client.head_bucket(Bucket=bucket)
-    except ObjectGone:
-        with translated_errors():
-            client.create_bucket(Bucket=bucket)
+            _read_first_byte(client, bucket, key)
+    return found
+
+
+def _read_first_byte(client: "S3Client", bucket: str, key: str) -> None:
+    client.get_object(Bucket=bucket, Key=key, Range="bytes=0-0")["Body"].close()
 
 
 def list_objects(
@@ -131,8 +157,7 @@ class ObjectReader:
                 response = self._client.get_object(Bucket=self._bucket, Key=self._key, **conditions)
         except ObjectGone:
             if self._etag:  # SeaweedFS fails the condition of a missing object too, as if it had changed.
-                with translated_errors():
-                    self._client.head_object(Bucket=self._bucket, Key=self._key)
+                head(self._client, self._bucket, self._key)
             raise
         self._etag = response["ETag"]
         return response["Body"]

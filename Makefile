@@ -3,7 +3,7 @@ PYTHON ?= python3
 TOOLS ?= $(CURDIR)/.tools
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-WITH_TOOLS := PATH="$(CURDIR)/$(BIN):$$PATH:$(TOOLS)/servers/bin:$(TOOLS)/peers/bin"
+WITH_TOOLS := PATH="$(CURDIR)/$(BIN):$$PATH:$(TOOLS)/servers/bin:$(TOOLS)/peers/bin:$(TOOLS)/pgbouncer/bin"
 INSTALL := $(WITH_TOOLS) bash scripts/install_programs.sh "$(TOOLS)/servers"
 
 .PHONY: demo test lint stack benchmark servers test-programs
@@ -32,6 +32,7 @@ servers:
 
 test-programs: servers
 	@$(INSTALL) docker-compose kubernetes-client openssl
+	@$(WITH_TOOLS) bash scripts/install_pgbouncer.sh "$(TOOLS)/pgbouncer"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -65,7 +65,7 @@ async def health() -> str:
 def readiness(service: ServiceOf) -> Readiness:
     """Whether the database, the broker and storage can be used. A 503 names those that cannot."""
     checks: dict[str, Callable[[], object]] = {
-        "database": service.database.require_current,
+        "database": service.database.check,
         "broker": lambda: service.wakeups and service.wakeups.waiting(CPU),
         "storage": service.storage.check,
     }

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated
 
 import typer
@@ -10,9 +10,10 @@ import typer
 from lncsift.errors import UsageError
 from lncsift_cli.remote import JsonOption
 
-keys = typer.Typer(no_args_is_help=True, help="Create, list, change and revoke a service's API keys.")
+keys = typer.Typer(no_args_is_help=True, help="Manage a service's API keys, and see what each has used.")
 
 _MOST = 1 << 60
+_DAY = ["%Y-%m-%d"]
 Name = Annotated[
     str, typer.Argument(metavar="NAME", help="The owner, such as a group. It begins their result keys.")
 ]
@@ -64,6 +65,32 @@ def list_(as_json: JsonOption = False) -> None:
         print("{name} ({state}, created {created})".format_map(key))
         print("  {max_active_jobs:,} active jobs, {max_upload_bytes:,} bytes an upload".format_map(key))
         print("  {requests_per_minute:,} requests a minute, s3:// prefixes {s3_prefixes}".format_map(key))
+
+
+@keys.command()
+def usage(
+    since: Annotated[datetime | None, typer.Option(formats=_DAY, help="The first day, in UTC.")] = None,
+    until: Annotated[
+        datetime | None, typer.Option(formats=_DAY, help="The last day, which counts too.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show each key's jobs, nucleotides and result bytes over a period, and what it stores now."""
+    from lncsift.jobs.usage import STORED, TOTALS, read_usage
+    from lncsift.service.connections import open_service
+
+    first, last = since.date() if since else date.min, until.date() if until else date.max
+    if first > last:
+        raise UsageError("--since is later than --until")
+    used = read_usage(open_service(), first, last)
+    if as_json:
+        print(json.dumps([{"name": name, **totals} for name, totals in used.items()], indent=2))
+        return
+    rows = [["KEY", *(name.upper() for name in (*TOTALS, STORED))]]
+    rows += [[name, *(f"{total:,}" for total in totals.values())] for name, totals in used.items()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for name, *cells in rows:
+        print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
 
 
 @keys.command()

@@ -38,7 +38,10 @@ class StoredOutput:
 def overdue_leases(service: Service) -> list[Lease]:
     overdue = TaskRow.state == TaskState.LEASED, TaskRow.expires_at < service.database.now
     with service.database.session() as session:
-        return [Lease(*row) for row in session.execute(select(TaskRow, JobRow).join(JobRow).where(*overdue))]
+        found = [Lease(*row) for row in session.execute(select(TaskRow, JobRow).join(JobRow).where(*overdue))]
+    if found:  # A read-only server answers this, although no worker can renew.
+        service.database.check()
+    return found
 
 
 def stored_chunks(service: Service, lease: Lease) -> dict[int, str | None]:

@@ -1,5 +1,6 @@
 """The tables of jobs. A test holds the migrations against them. Times are seconds since 1970."""
 
+from datetime import date
 from enum import StrEnum
 
 from sqlalchemy import BigInteger, CheckConstraint, ColumnElement, ForeignKey, Index, Integer
@@ -161,3 +162,18 @@ class CounterRow(Base):
     succeeded: Mapped[int]
     failed: Mapped[int]
     cancelled: Mapped[int]
+
+
+class UsageRow(Base):
+    """One owner's totals of one day in UTC, spread as the counters are."""
+
+    __tablename__ = "usage"
+
+    day: Mapped[date] = mapped_column(primary_key=True)
+    owner: Mapped[str] = mapped_column(primary_key=True)
+    shard: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    succeeded: Mapped[int]
+    failed: Mapped[int]
+    cancelled: Mapped[int]
+    nucleotides: Mapped[int]
+    result_bytes: Mapped[int]

@@ -19,13 +19,21 @@ from sqlalchemy import (
     literal_column,
     text,
 )
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.orm import Session
 
 from lncsift.errors import Outage, UsageError
 
-SCHEMA_REVISION = "0002"
+SCHEMA_REVISION = "0003"
 
 _POSTGRES_LINK = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
+_POSTGRES_SESSION = {
+    # Behind a pooler the next transaction may get another session, which lacks a prepared statement.
+    "prepare_threshold": None,
+    # Otherwise a SQL_ASCII database answers in bytes.
+    "client_encoding": "utf8",
+}
+_READ_ONLY = "25006"
 _MIGRATION_LOCK = 0x6C6E63
 
 
@@ -47,8 +55,10 @@ class Database:
                 pool_pre_ping=True,
                 pool_size=10,
                 connect_args={name: value for name, value in _POSTGRES_LINK.items() if name not in url.query}
+                | _POSTGRES_SESSION
                 | _verified_tls(url),
             )
+            event.listen(self.engine, "handle_error", _leave_read_only_server)
             clock = "date_part('epoch', statement_timestamp())"
             # A process that freezes inside a transaction must not keep its job locked.
             self._opening = text(f"SET LOCAL idle_in_transaction_session_timeout = {lease_seconds * 1e3:.0f}")
@@ -79,6 +89,13 @@ class Database:
         if not self.is_current():
             raise UsageError("the database's tables are missing or out of date. Run `lncsift migrate`")
 
+    def check(self) -> None:
+        """Raise unless it could take a job."""
+        self.require_current()
+        if not self.sqlite:
+            with self.session() as session:  # A write that changes nothing, and waits for no lock.
+                session.execute(text("UPDATE counters SET chunks = chunks WHERE false"))
+
     def migrate(self) -> None:
         if self.is_current():
             return
@@ -94,6 +111,12 @@ class Database:
                 connection.detach()  # It is closed afterwards, and so never used again that way.
             lock = "BEGIN IMMEDIATE" if self.sqlite else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
             connection.execute(text(lock))
+            if not self.sqlite and not inspect(connection).has_table("alembic_version"):
+                encoding = connection.scalar(text("SHOW server_encoding"))
+                if encoding not in ("UTF8", "SQL_ASCII"):
+                    raise UsageError(
+                        f"a {encoding} database cannot hold every name. Create it with ENCODING 'UTF8'"
+                    )
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
 
@@ -118,6 +141,12 @@ def _verified_tls(url: URL) -> dict[str, str]:
         return {"sslmode": "verify-full"}
     # The OpenSSL inside psycopg's wheel does not know where this system keeps them.
     return {"sslmode": "verify-full", "sslrootcert": ssl.get_default_verify_paths().cafile or "system"}
+
+
+def _leave_read_only_server(context: ExceptionContext) -> None:
+    """After a failover the old primary may stay up, and only new connections find the new one."""
+    if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
+        context.is_disconnect = True
 
 
 def _prepare_sqlite(connection: Any, _: object) -> None:

@@ -3,7 +3,7 @@ name: lncsift
 
 x-lncsift: &lncsift
   image: lncsift:0.1.0
-  build: {context: .., dockerfile: deploy/Dockerfile.cpu}
+  pull_policy: never
   init: true
   restart: unless-stopped
   stop_grace_period: 20s
@@ -26,6 +26,8 @@ x-lncsift: &lncsift
 services:
   migrate:
     <<: *lncsift
+    # The others wait for this service and use its image. Several builds of one tag would collide.
+    build: {context: .., dockerfile: deploy/Dockerfile.cpu}
     command: [migrate, --create-bucket]
     restart: on-failure
     depends_on:

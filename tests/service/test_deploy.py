@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import httpx
 import pytest
@@ -25,7 +27,7 @@ PASSWORDS = ("POSTGRES_PASSWORD", "REDIS_PASSWORD", "S3_PASSWORD")
 
 
 def commands():
-    yield from (service["command"] for service in COMPOSE.values() if "build" in service)
+    yield from (service["command"] for service in COMPOSE.values() if service["image"].startswith("lncsift"))
     yield from map(json.loads, re.findall(r"^CMD (.*)", TEXT, re.MULTILINE))
     yield from map(yaml.safe_load, re.findall(r" args: (.*)", TEXT))
 
@@ -115,3 +117,21 @@ def test_kustomize_gives_every_pod_its_settings():
         assert pod["securityContext"]["runAsNonRoot"]
     for (kind, _), each in objects.items():
         assert kind != "ScaledObject" or ("Deployment", each["spec"]["scaleTargetRef"]["name"]) in objects
+
+
+def test_each_image_is_built_once_and_before_it_is_used():
+    builders = {service["image"]: name for name, service in COMPOSE.items() if "build" in service}
+    assert len(builders) == sum("build" in service for service in COMPOSE.values())
+    for name, service in COMPOSE.items():
+        if service["image"].startswith("lncsift"):
+            assert builders[service["image"]] in (name, *service["depends_on"])
+            assert service["pull_policy"] == "never"
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--version"], ["lncsift", "--version"], ["/bin/bash", "-uec", "lncsift --version"]]
+)
+def test_the_entrypoint_takes_a_command_of_lncsifts_or_a_shell(arguments):
+    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run([DEPLOY / "entrypoint.sh", *arguments], env=os.environ | path, capture_output=True)
+    assert done.stdout.decode() == f"lncsift {__version__}\n"

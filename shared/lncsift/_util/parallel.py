@@ -1,10 +1,11 @@
 """Run chunks on several threads and keep their order. Kernels and runtimes release the GIL."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from lncsift._util.cores import usable_cores
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -14,9 +15,7 @@ MAX_DEFAULT_THREADS = 16
 
 
 def default_threads() -> int:
-    # A cluster scheduler grants fewer cores than the machine has.
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, MAX_DEFAULT_THREADS)
+    return min(usable_cores(), MAX_DEFAULT_THREADS)
 
 
 def ordered_map(

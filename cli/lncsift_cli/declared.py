@@ -46,7 +46,6 @@ def with_declared(command: Callable[..., None]) -> Callable[..., None]:
     def expanded(**given: Any) -> None:
         further = {role: path for role in FURTHER_INPUTS if (path := given.pop(role))}
         options = Options(**{each.name: _parsed(each, given.pop(each.name)) for each in OPTIONS})
-        options.check_inputs(further)
         command(**given, further=further, options=options)
 
     declared = inspect.signature(command).parameters

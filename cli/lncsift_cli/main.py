@@ -17,7 +17,7 @@ from lncsift.errors import LncsiftError, UsageError
 
 # Each module of `commands` has a function, or a Typer group, of its own name.
 COMMANDS = {
-    "On this machine": ("predict", "locate", "train", "evaluate", "models"),
+    "On this machine": ("predict", "locate", "cohort", "train", "evaluate", "models"),
     "Use a service": ("submit", "status", "jobs", "fetch", "cancel", "retry", "delete"),
     "Run a service": ("serve", "api", "worker", "migrate", "keys", "register"),
 }
@@ -76,6 +76,10 @@ def main() -> None:
     except LncsiftError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except ModuleNotFoundError as error:
+        if error.name != "fcntl":
+            raise
+        sys.exit("Error: on Windows, lncsift can use a service, but not run one. Use WSL for that")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         print(f"Error: {place}{error.strerror or error}", file=sys.stderr)

@@ -2,36 +2,84 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lncsift.errors import LncsiftError
+from lncsift.errors import LncsiftError, UsageError
 from lncsift.results.names import SUMMARY
 from lncsift_cli.progress import progress_bar
 from lncsift_cli.remarks import remarks
 
 if TYPE_CHECKING:
     from lncsift.client import Client, Job
+    from lncsift.results.cohort import Outcome
 
-JobArgument = Annotated[str, typer.Argument(metavar="JOB", help="A job's id.")]
+JobArgument = Annotated[str | None, typer.Argument(metavar="JOB", help="A job's id.")]
+TagOption = Annotated[str | None, typer.Option("--tag", help="In place of one job, those with this tag.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 # A question from the command line deserves a prompt answer. A long wait or transfer is worth more patience.
 QUICK_SECONDS, PATIENT_SECONDS = 5, 3600
+# A tag's many requests may have to wait for the key's rate limit.
+_TAG_SECONDS = 90
 _PARALLEL_JOBS = 4
 
 
-def open_client(patience: float = QUICK_SECONDS) -> "Client":
+def open_client(patience: float = QUICK_SECONDS, tag: str | None = None) -> "Client":
     from lncsift.client import Client
 
-    return Client(patience=patience)
+    return Client(patience=max(patience, _TAG_SECONDS if tag else 0))
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def require_job_or_tag(job_id: str | None, tag: str | None) -> None:
+    if (job_id is None) == (tag is None) or tag == "":
+        raise UsageError("give either a job's id or --tag")
+
+
+def tagged(client: "Client", tag: str | None) -> list["Job"]:
+    """Oldest first."""
+    assert tag
+    if jobs := list(client.jobs(tag=tag))[::-1]:
+        return jobs
+    raise LncsiftError(f"no job has the tag {tag!r}")
+
+
+def states(jobs: Sequence["Job"]) -> str:
+    counts = ", ".join(
+        f"{count:,} {state}" for state, count in Counter(job.state for job in jobs).most_common()
+    )
+    return f"{len(jobs):,} job{'s' * (len(jobs) != 1)}: {counts}"
+
+
+def steer(
+    jobs: Sequence["Job"], action: Callable[[str], object], done: str, *, of: int, moot: Sequence[str]
+) -> None:
+    """One refusal does not stop the rest. The codes `moot` mean that a job no longer needs the action."""
+    from lncsift.client import ServiceError
+
+    changed, refused = 0, []
+    for job in jobs:
+        try:
+            action(job.id)
+            changed += 1
+        except ServiceError as error:
+            if error.status not in (403, 404, 409, 422, 429):
+                raise
+            if error.code not in moot:
+                say(f"Error: job {job.id} ({job.name}): {error}")
+                refused.append(job.name)
+    say(f"{changed:,} of {of:,} jobs {done}" + (f". Refused: {', '.join(refused)}" if refused else ""))
+    if refused:
+        raise typer.Exit(1)
 
 
 def outcome(job: "Job") -> str:
@@ -40,7 +88,7 @@ def outcome(job: "Job") -> str:
         counts = ", ".join(f"{count:,} {label}" for label, count in job.counts.labels.items() if count)
         return f"{job.counts.records:,} records: {counts}"
     if job.error:
-        return f"failed: {job.error.message}"
+        return f"{job.state}: {job.error.message}"
     return f"{job.state} ({job.stage}, {job.progress:.0%})" if job.stage else job.state
 
 
@@ -61,35 +109,43 @@ def wait_for(client: "Client", jobs: Sequence["Job"]) -> list["Job"]:
 
 
 def collect(
-    client: "Client", folders: Sequence[tuple["Job", Path | None]], *, force: bool, keep: Sequence[Path] = ()
-) -> bool:
+    client: "Client",
+    folders: Sequence[tuple["Job", Path | None]],
+    *,
+    force: bool = False,
+    keep: Sequence[Path] = (),
+) -> list["Outcome"]:
     """Report on each job, and download it if it has a folder. One that fails does not stop the others."""
     from lncsift._util.parallel import ordered_map
+    from lncsift.results.cohort import Outcome
 
-    def fetch(entry: tuple["Job", Path | None]) -> tuple[bool, str]:
+    def fetch(entry: tuple["Job", Path | None]) -> tuple[Outcome, str]:
         job, folder = entry
+        result, about = partial(Outcome, job.name, folder, job_id=job.id), f"Error: job {job.id} ({job.name})"
+        if job.error and job.error.code == "deleted":
+            return result("deleted"), f"{about} was deleted"
         if job.state != "succeeded":
-            return False, f"Error: job {job.id} ({job.name}) {'' if job.error else 'is '}{outcome(job)}"
+            cause = job.error.message if job.error else ""
+            return result(job.state, cause), f"{about} {'' if job.error else 'is '}{outcome(job)}"
         if folder is None:
-            return True, f"{job.name}: {outcome(job)}"
+            return result(), f"{job.name}: {outcome(job)}"
         try:
             client.download(job.id, folder, force=force, keep=keep, progress=advance)
-        except LncsiftError as error:
+        except (LncsiftError, OSError) as error:
             if len(folders) == 1:
                 raise
-            return False, f"Error: job {job.id} ({job.name}): {error}"
+            return result("not fetched", str(error)), f"{about}: {error}"
         said = remarks(json.loads((folder / SUMMARY).read_bytes()))
-        return True, "\n".join([f"{job.name}: {outcome(job)}. Written to {folder}", *said])
+        return result(), "\n".join([f"{job.name}: {outcome(job)}. Written to {folder}", *said])
 
     def advance(done: int, total: int) -> None:
         if len(folders) == 1:
             show("Downloading", done, total)
 
-    complete = True
+    outcomes = []
     with progress_bar() as show:
-        reports = ordered_map(fetch, folders, min(len(folders), _PARALLEL_JOBS))
-        for done, (succeeded, message) in enumerate(reports, 1):
-            complete &= succeeded
+        for each, message in ordered_map(fetch, folders, min(len(folders), _PARALLEL_JOBS)):
+            outcomes.append(each)
             say(message)
-            show("Downloading", done, len(folders))
-    return complete
+            show("Downloading", len(outcomes), len(folders))
+    return outcomes

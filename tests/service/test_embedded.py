@@ -104,7 +104,7 @@ def test_several_files_share_a_tag_and_a_bad_one_fails_alone(serve, tmp_path):
     )
 
     assert "FASTQ" in done.stderr and "empty.fa" in done.stderr
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["transcripts"]
+    assert [path.name for path in (tmp_path / "out").glob("*/")] == ["transcripts"]
     tag = done.stderr.splitlines()[0].removeprefix("Tag: ")
     listed = json.loads(lncsift("jobs", "--tag", tag, "--json").stdout)
     assert [job["id"] for job in listed] == done.stdout.split()[::-1]

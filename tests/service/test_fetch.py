@@ -74,11 +74,11 @@ def test_deleting_a_job_gives_no_namesake_its_folder(embedded_bench, tmp_path, f
     for force in ([], ["--force"]):
         lncsift("fetch", "--tag", "run", "--outdir", out, *force, env=env)
 
-    assert {path.name: job_in(path) for path in out.iterdir()} == {
+    assert {path.name: job_in(path) for path in out.glob("*/")} == {
         "liver": older.id,
         f"liver-{newer.id}": newer.id,
     }
-    for path in out.iterdir():
+    for path in out.glob("*/"):
         assert list(json.loads((path / "lncsift_mqc.json").read_text())["data"]) == [path.name]
 
 

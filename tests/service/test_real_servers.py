@@ -89,8 +89,8 @@ def test_a_prefix_goes_in_as_one_job_each_and_a_bad_sample_harms_no_other(cluste
 
     assert len(submitted.stdout.split()) == 3
     assert "cut.fa.gz: the compressed data is truncated" in fetched.stderr
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a #1", "b"]
-    for folder in tmp_path.iterdir():
+    assert sorted(path.name for path in tmp_path.glob("*/")) == ["a #1", "b"]
+    for folder in tmp_path.glob("*/"):
         assert_same_calls((folder / "predictions.tsv").read_text(), predicted(EXAMPLE))
 
 

@@ -1,38 +1,46 @@
 """`lncsift fetch`: download results."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lncsift.errors import LncsiftError, UsageError
 from lncsift.results.samples import subfolder
 from lncsift_cli import arguments, remote
+from lncsift_cli.tally import conclude
 
 if TYPE_CHECKING:
     from lncsift.client import Client, Job
+    from lncsift.results.cohort import Outcome
 
 
 def fetch(
     outdir: Annotated[Path, typer.Option(help="Where to put them. With a tag, each job gets a subfolder.")],
-    job_id: Annotated[str | None, typer.Argument(metavar="JOB", help="A job's id.")] = None,
-    tag: Annotated[str | None, typer.Option(help="Fetch every job with this tag.")] = None,
+    job_id: remote.JobArgument = None,
+    tag: remote.TagOption = None,
     wait: Annotated[bool, typer.Option("--wait", help="First wait for jobs that have not ended.")] = False,
     force: arguments.ForceOption = False,
 ) -> None:
     """Download and verify the results of a job, or of a tag. Run it again to resume."""
-    if (job_id is None) == (tag is None):
-        raise UsageError("give either a job's id or --tag")
+    remote.require_job_or_tag(job_id, tag)
     with remote.open_client(remote.PATIENT_SECONDS) as client:
-        jobs = [client.job(job_id)] if job_id is not None else list(client.jobs(tag=tag))[::-1]
-        if not jobs:
-            raise LncsiftError(f"no job has the tag {tag!r}")
+        jobs = [client.job(job_id)] if job_id is not None else remote.tagged(client, tag)
         if wait:
             jobs = remote.wait_for(client, jobs)
         folders = _subfolders(client, jobs, outdir) if tag else [outdir]
-        if not remote.collect(client, list(zip(jobs, folders, strict=True)), force=force):
-            raise typer.Exit(1)
+        outcomes = remote.collect(client, list(zip(jobs, folders, strict=True)), force=force)
+    if tag:
+        # Namesakes are told apart as their folders are.
+        conclude([_distinct(each) for each in outcomes], outdir)
+    elif not outcomes[0].succeeded:
+        raise typer.Exit(1)
+
+
+def _distinct(outcome: "Outcome") -> "Outcome":
+    numbered = outcome.folder and outcome.folder.name.endswith(f"-{outcome.job_id}")
+    return replace(outcome, name=f"{outcome.name}-{outcome.job_id}") if numbered else outcome
 
 
 def _subfolders(client: "Client", jobs: Sequence["Job"], outdir: Path) -> Iterator[Path]:

@@ -18,6 +18,7 @@ from lncsift_cli.declared import with_declared
 from lncsift_cli.progress import progress_bar
 from lncsift_cli.remarks import remarks
 from lncsift_cli.table_file import check_table_file, open_table_file
+from lncsift_cli.tally import conclude
 
 if TYPE_CHECKING:
     from lncsift.pipeline.local import LocalRun
@@ -82,15 +83,23 @@ def predict(
     from lncsift.pipeline.local import LocalRun
 
     run = LocalRun(load_model(bundle, runtime, device), options, threads or default_threads())
-    failed = False
+    errors: dict[str, str] = {}
     with run.sharing(further) if len(inputs) > 1 else nullcontext(run) as run:
         for path, sample, folder in zip(inputs, names, folders, strict=True):
             try:
                 _predict_one(run, {"input": path, **further}, sample, output, folder, force)
             except InputError as error:  # One bad sample does not stop the others.
                 print(f"Error: {error}", file=sys.stderr)
-                failed = True
-    if failed:
+                errors[sample] = str(error)
+    if len(inputs) > 1:
+        from lncsift.results.cohort import Outcome
+
+        outcomes = [
+            Outcome(each, folder, "failed", errors[each]) if each in errors else Outcome(each, folder)
+            for each, folder in zip(names, folders, strict=True)
+        ]
+        conclude(outcomes, outdir)
+    elif errors:
         raise typer.Exit(1)
 
 

@@ -1,22 +1,21 @@
 """Hidden folders in which files are made before they take their places. One process holds each at a time."""
 
-import errno
-import fcntl
 import logging
 import os
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from lncsift._util.locks import try_lock, wait_for_lock
+
 PREFIX = ".lncsift-"
 LOCK = "lock"
 # Locks may not reach across the nodes of a cluster, so a folder of another name must also be this old.
 ABANDONED_SECONDS = 86_400
-
-_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
 @contextmanager
@@ -24,13 +23,15 @@ def holding(parent: Path, name: str) -> Iterator[Path]:
     """Yield the hidden folder `name`, with whatever a killed holder left in it. It goes if left empty."""
     folder = parent / f"{PREFIX}{name}"
     created = [each for each in (parent, *parent.parents) if not each.exists()]
-    with _lock(folder):
+    with _lock(folder) as lock:
         try:
             _remove_abandoned(parent)
             yield folder
         finally:
-            (folder / LOCK).unlink(missing_ok=True)
+            if sys.platform == "win32":  # It removes no open file, so one that another run waits for stays.
+                lock.close()
             with suppress(OSError):
+                (folder / LOCK).unlink(missing_ok=True)
                 for each in (folder, *created):
                     each.rmdir()
 
@@ -42,24 +43,13 @@ def _lock(folder: Path) -> IO[bytes]:
             stream = (folder / LOCK).open("ab")
         except FileNotFoundError:  # Its last holder has just removed it.
             continue
-        if not _try_lock(stream):
+        if not try_lock(stream):
             logging.getLogger(__name__).info(f"Waiting for another run that writes to {folder.parent}")
-            fcntl.flock(stream, fcntl.LOCK_EX)
+            wait_for_lock(stream)
         with suppress(FileNotFoundError):
             if os.path.samestat(os.fstat(stream.fileno()), (folder / LOCK).stat()):
                 return stream
         stream.close()
-
-
-def _try_lock(stream: IO[bytes]) -> bool:
-    try:
-        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    except OSError as error:  # Many a cluster's file system has no locks, and must still take results.
-        if error.errno not in _NO_LOCKS:
-            raise
-    return True
 
 
 def _remove_abandoned(parent: Path) -> None:
@@ -68,5 +58,5 @@ def _remove_abandoned(parent: Path) -> None:
             changed = max(path.lstat().st_mtime for path in (folder, *folder.rglob("*")))
             if not folder.is_symlink() and time.time() - changed > ABANDONED_SECONDS:
                 with (folder / LOCK).open("ab") as stream:
-                    if _try_lock(stream):
+                    if try_lock(stream):
                         shutil.rmtree(folder)

@@ -15,15 +15,16 @@ def result_folder(folder: Path, names: Sequence[str], inputs: Sequence[Path], *,
 
 def job_in(folder: Path) -> str | None:
     """The job whose results the folder holds."""
-    return _provenance(folder).get("job_id")
+    return provenance_in(folder).get("job_id")
 
 
 def _earlier_outputs(folder: Path) -> list[str]:
-    provenance = _provenance(folder)
+    provenance = provenance_in(folder)
     return [*(output["name"] for output in provenance["outputs"]), PROVENANCE] if provenance else []
 
 
-def _provenance(folder: Path) -> dict[str, Any]:
+def provenance_in(folder: Path) -> dict[str, Any]:
+    """Empty unless the folder holds lncsift's results."""
     try:
         provenance: dict[str, Any] = json.loads((folder / PROVENANCE).read_bytes())
         # Other programs write files of this name too, and what theirs list is not ours to remove.

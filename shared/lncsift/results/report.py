@@ -1,14 +1,12 @@
 """`report.html`: one self-contained page, with no script, whose size does not depend on the job's."""
 
-from functools import cache
 from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from lncsift.calling.labels import CUT, LABELS, MIN_LNCRNA_LENGTH
 from lncsift.options import ROLES, Options
 from lncsift.results.charts import COLOURS, Chart, charts
 from lncsift.results.overview import Overview
+from lncsift.results.pages import template
 from lncsift.results.summary import Summary
 
 
@@ -19,7 +17,7 @@ def render_report(
     options: Options,
     provenance: dict[str, Any],
 ) -> str:
-    return _template().render(
+    return template("report.html").render(
         provenance,
         summary=summary,
         overview=overview,
@@ -32,16 +30,3 @@ def render_report(
         colours=COLOURS,
         min_length=MIN_LNCRNA_LENGTH,
     )
-
-
-@cache
-def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader("lncsift.results"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format}
-    return environment.get_template("report.html")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
@@ -13,6 +14,8 @@ MAX_NAME_BYTES = 200
 _EXTENSIONS = re.compile(
     r"(\.(fa|fasta|fna|ffn|fas|fsa|fq|fastq|txt|gtf|gff3?|bed|bed12))?(\.(gz|bgz|bz2|xz|zst))?$", re.I
 )
+_NOT_ON_WINDOWS = r'[/\\:*?"<>|]'
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)\d) *(\.|$)", re.I)
 
 
 def stem(file_name: str) -> str:
@@ -21,20 +24,22 @@ def stem(file_name: str) -> str:
 
 def subfolder(name: str) -> str:
     """A sample's name, which may be any text, as one folder's."""
-    return (
-        re.sub(r"[/\\]", "_", name)
-        .strip(". ")
-        .encode(errors="replace")[:MAX_NAME_BYTES]
-        .decode(errors="ignore")
-    )
+    on_windows = sys.platform == "win32"
+    plain = re.sub(_NOT_ON_WINDOWS if on_windows else r"[/\\]", "_", name).strip(". ")
+    plain = plain.encode(errors="replace")[:MAX_NAME_BYTES].decode(errors="ignore")
+    return f"_{plain}" if on_windows and _WINDOWS_DEVICE.match(plain) else plain
+
+
+def folder_key(name: str) -> str:
+    """Names that differ only in case or in signs would meet on some disks, or in MultiQC."""
+    return re.sub(r"[^\w.+-]", "_", subfolder(name).casefold())
 
 
 def sample_names(inputs: Sequence[str]) -> list[str]:
     """Each input's name less extensions, after as many of its folders as it takes to be unique."""
     candidates = [_candidates(given) for given in inputs]
     while True:
-        # Names that differ only in case or in signs would meet on some disks, or in MultiQC.
-        keys = [re.sub(r"[^\w.+-]", "_", subfolder(names[0]).casefold()) for names in candidates]
+        keys = [folder_key(names[0]) for names in candidates]
         counts = Counter(keys)
         clashing = [names for names, key in zip(candidates, keys, strict=True) if counts[key] > 1]
         if not clashing:

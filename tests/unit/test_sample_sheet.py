@@ -1,0 +1,63 @@
+"""Sample sheets as spreadsheets save them."""
+
+import pytest
+
+from lncsift.errors import InputError
+from lncsift_cli.sample_sheet import Sample, read_sheet
+
+CLEAN = 'sample,input,genome\n001,a.fa,\n"Müller, 2",a.fa,s3://lab/g.fa\n'
+
+
+@pytest.fixture
+def read(tmp_path):
+    (tmp_path / "a.fa").touch()
+
+    def write_and_read(content):
+        (tmp_path / "sheet").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_sheet(tmp_path / "sheet")
+
+    return write_and_read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r"),
+        "Sample\tInput\tGenome\r\n001\ta.fa\r\nMüller, 2\ta.fa\ts3://lab/g.fa".encode("utf-16"),
+        "sep=;\nsample;input;genome;\n001;a.fa;;\n;;;\nMüller, 2;a.fa;s3://lab/g.fa;\n;;;\n",
+        'Run 7,,\n\nGENOME , notes, input , sample\n, "two\nlines", a.fa , 001\ns3://lab/g.fa,,a.fa,"Müller,\xa02"\n',
+        CLEAN.replace("001", "# the controls\n001"),
+    ],
+)
+def test_every_form_gives_the_same_samples(read, tmp_path, content):
+    file = str(tmp_path / "a.fa")
+    assert read(content) == [
+        Sample("001", {"input": file}),
+        Sample("Müller, 2", {"input": file, "genome": "s3://lab/g.fa"}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.encode("cp1252"), "line 3: .*CSV UTF-8"),
+        (b"PK\x03\x04", "is a workbook"),
+        ("", "no row names the columns"),
+        ("sample,input\n", "lists no sample"),
+        ("sample,input,genom\n", "'genom' meant to be genome"),
+        ("sample,input,input\n", "two columns named input"),
+        ("sample,input\nliver,\n", "line 2: the input cell is empty"),
+        ("sample,input\n,a.fa\n", "line 2: the sample cell is empty"),
+        ("sample,input\nliver,a.fa\nLiver,a.fa\n", "line 3: .* line 2"),
+        ("sample,input\n..,a.fa\n", "cannot name"),
+        ("sample,input\nliver,b.fa\n", "line 2: there is no file .*b.fa"),
+        ("sample,input\nliver,-\n", "there is no file"),
+        ("sample,input\nliver,left,a.fa\n", "line 2: more cells"),
+        ('sample,input\n"liver,a.fa\nheart,a.fa\n', "quotes"),
+    ],
+)
+def test_a_doubtful_sheet_is_refused_with_its_line(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)

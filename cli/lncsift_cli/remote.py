@@ -1,5 +1,6 @@
 """What the commands that talk to a service share."""
 
+import io
 import json
 import sys
 from collections import Counter
@@ -33,6 +34,8 @@ _PARALLEL_JOBS = 4
 def open_client(patience: float = QUICK_SECONDS, tag: str | None = None) -> "Client":
     from lncsift.client import Client
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a redirected one cannot take every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     return Client(patience=max(patience, _TAG_SECONDS if tag else 0))
 
 

@@ -20,6 +20,7 @@ COLUMNS = (SAMPLE, *ROLES)
 MAX_BYTES = 16 << 20
 
 _DELIMITERS = ",\t;|"
+_TITLE_LINES = 100
 _SAVE_AS = "Save it as CSV UTF-8"
 
 
@@ -76,7 +77,7 @@ def _text(path: Path) -> str:
 def _rows(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
     """The header and what follows it, with line numbers. The header shows which delimiter the file has."""
     lines = io.StringIO(text, newline="").readlines()
-    for start, line in enumerate(lines):
+    for start, line in enumerate(lines[:_TITLE_LINES]):
         for delimiter in _DELIMITERS:
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))

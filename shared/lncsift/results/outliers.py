@@ -14,7 +14,7 @@ DEVIATIONS = 5
 
 _MAD_TO_DEVIATION = 1.4826
 # A few samples often lie close by chance, so the spread of this many counts double.
-_DOUBTFUL_SAMPLES = 8
+_DOUBTFUL_SAMPLES = 4
 # However alike the others are, a share must differ by this much: 0.1 is five points near a half.
 _LEAST_ANGLE = 0.1
 _LEAST_SHARE = 0.01
@@ -59,7 +59,11 @@ class Measure:
 
     @cached_property
     def ends(self) -> tuple[float, float]:
-        return min(self.values.values()), max(self.values.values())
+        """Of its axis, which is never so short that a trifle looks large."""
+        low, high = min(self.values.values()), max(self.values.values())
+        return (
+            (low, high) if self.fold else (min(low, 1 - _LEAST_SHARE), min(max(high, low + _LEAST_SHARE), 1))
+        )
 
     def place(self, value: float) -> float:
         """Where it lies between the ends, from 0 to 1."""

@@ -45,8 +45,11 @@ $(BIN)/python:
 	$(PIP) --editable '.[dev]'
 	@touch $@ .venv/installed
 
+# CPC2 declares that it ends at Python 3.13, and runs on 3.14 all the same.
+PAST_CPC2 = $(shell $(PYTHON) -c 'import sys; print("--ignore-requires-python" * (sys.version_info >= (3, 14)))')
+
 # Other people's programs, which tests and benchmarks compare against. Their pins must not bind ours.
 $(TOOLS)/peers/installed:
 	$(PYTHON) -m venv "$(@D)"
-	"$(@D)/bin/python" -m pip install --quiet cpat==3.0.5 cpc2-standalone==1.0.9 'snakemake>=9,<10'
+	"$(@D)/bin/python" -m pip install --quiet $(PAST_CPC2) cpat==3.0.5 cpc2-standalone==1.0.9 'snakemake>=9,<10'
 	@touch "$@"

@@ -143,6 +143,11 @@ def test_deleting_from_a_versioned_bucket_leaves_no_version(servers):
     assert [each["Key"] for each in left["Versions"] + left.get("DeleteMarkers", [])] == ["x/ab"]
 
 
+def test_a_plain_bucket_is_spared_checksums_and_listings(servers):
+    assert bucket_setup.has_object_lock(servers.s3_client, "lncsift") is False
+    assert not bucket_setup.keeps_versions(servers.s3_client, "lncsift")
+
+
 def test_a_version_that_may_not_be_deleted_is_hidden_and_reported(caplog):
     def answer(request):
         if "versionId" in request.path:

@@ -6,6 +6,7 @@ import sqlite3
 import tarfile
 import zipfile
 from contextlib import closing
+from datetime import date
 
 import pytest
 from sqlalchemy import select
@@ -13,6 +14,7 @@ from sqlalchemy import select
 from lncsift.client import Client, Options, ServiceError
 from lncsift.client.client import UploadId
 from lncsift.jobs.tables import JobRow
+from lncsift.jobs.usage import read_usage
 from lncsift.service import keys
 from lncsift.service.connections import Service
 from lncsift.service.embedded import occupy_home
@@ -86,6 +88,12 @@ def test_every_job_opens_and_the_unfinished_ones_finish(restored, tmp_path):
         assert_same_table(outcome.table, lncsift("predict", *arguments, cwd=tmp_path).stdout)
         assert outcome.provenance["model"]["digest"] == jobs[name].model.digest
     assert outcome.provenance["genome"]["sha256"] == hashlib.sha256(genome.encode()).hexdigest()
+
+
+def test_usage_starts_with_the_jobs_that_had_ended(restored):
+    used = read_usage(restored.service, date.min, date.max)["lab"]
+    assert [used[state] for state in ("succeeded", "failed", "cancelled")] == [1, 1, 1]
+    assert 0 < used["result_bytes"] < used["stored_bytes"]
 
 
 def test_a_request_repeated_after_the_upgrade_returns_the_same_job(restored):

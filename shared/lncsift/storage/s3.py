@@ -70,7 +70,7 @@ def translated_errors() -> Iterator[None]:
         if (status >= 500 and status != 501) or status in (408, 429) or code in _PASSING:
             raise Outage("storage", code) from error
         if code == "NoSuchBucket":
-            raise ObjectGone(f"the bucket does not exist ({code})") from error
+            raise ObjectGone(f"it does not exist ({code})") from error
         if code == "InvalidObjectState":
             raise AccessDenied(f"it is archived, and must be restored first ({code})") from error
         if status in (404, 412):

@@ -56,10 +56,13 @@ def test_a_sheet_comes_back_as_one_table_that_names_its_failures(
     (data := tmp_path / "data").mkdir()
     (data / "genome.fa").write_text(genome)
     (data / "in.gtf").write_text(annotation(stringtie, genes))
+    (data / "known.gtf").write_text(
+        annotation(stringtie, genes).replace("cov ", 'gene_biotype "lncRNA"; cov ')
+    )
     (data / "bad.fa").write_text("no header\n")
     rows = [
         "sample;input;genome;reference",
-        "=liver;in.gtf;genome.fa;in.gtf",
+        "=liver;in.gtf;genome.fa;known.gtf",
         "heart;in.gtf;../data/genome.fa",
         "bad;bad.fa;",
         "foreign;s3://other/x.fa;",

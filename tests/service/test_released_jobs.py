@@ -19,7 +19,6 @@ from lncsift.service import keys
 from lncsift.service.connections import Service
 from lncsift.service.embedded import occupy_home
 from lncsift.service.settings import Settings
-from tests.annotations import annotation, stringtie, toy_genome
 from tests.service.rigs import open_bench
 from tests.service.support import succeeded
 from tests.support import EXAMPLE, RELEASED, assert_same_table, lncsift
@@ -71,23 +70,32 @@ def test_every_job_opens_and_the_unfinished_ones_finish(restored, tmp_path):
     client.retry(jobs["cancelled"].id)
     restored.work()
 
+    # That genome has random bases for splice sites, so it now needs the option that the refusal names.
+    assert "--skip-checks" in client.job(spliced.id).error.message
+    with restored.service.database.session() as session:
+        stored = session.scalar(select(JobRow).filter_by(name=spliced.name)).inputs
+    gtf, genome = (UploadId(stored[role].upload) for role in ("input", "genome"))
+    jobs[spliced.name] = client.submit(gtf, genome=genome, options=Options(features=True, skip_checks=True))
+    restored.work()
+    uploads = {
+        path.stat().st_size: path for path in (tmp_path / "home" / "storage").rglob("*") if path.is_file()
+    }
+    gtf, genome = uploads[spliced.input.bytes], uploads[spliced.genome.bytes]
+
     # The jobs pinned that release's model, which only their storage may still hold.
     pinned = tmp_path / "pinned"
     digest = jobs["half-done"].model.digest
     with zipfile.ZipFile(tmp_path / "home" / "storage" / "_models" / f"{digest}.zip") as archive:
         archive.extractall(pinned)
-    genome, genes = toy_genome(20)
-    (tmp_path / "genome.fa").write_text(genome)
-    (tmp_path / "toy.gtf").write_text(annotation(stringtie, genes))
     for name, arguments in {
         "half-done": [EXAMPLE, "--model", pinned],
         "cancelled": [EXAMPLE, "--model", RELEASED / "models" / "hdeep"],
-        "half-done annotation": ["toy.gtf", "--genome", "genome.fa", "--features", "--model", pinned],
+        "half-done annotation": [gtf, "--genome", genome, "--features", "--skip-checks"],
     }.items():
         outcome = succeeded(client, jobs[name], tmp_path)
         assert_same_table(outcome.table, lncsift("predict", *arguments, cwd=tmp_path).stdout)
         assert outcome.provenance["model"]["digest"] == jobs[name].model.digest
-    assert outcome.provenance["genome"]["sha256"] == hashlib.sha256(genome.encode()).hexdigest()
+    assert outcome.provenance["genome"]["sha256"] == hashlib.sha256(genome.read_bytes()).hexdigest()
 
 
 def test_usage_starts_with_the_jobs_that_had_ended(restored):

@@ -13,7 +13,7 @@ from lncsift.features.encodings import ONE_HOT, padded_bases
 from lncsift.models.batching import NARROWEST, fixed_width, length_buckets
 from lncsift.models.hdeep.scoring import network_logits
 from lncsift.models.hdeep.words import p_nucleotides
-from lncsift.models.keras_backend import start_tensorflow
+from lncsift.models.keras_backend import no_gpu_reason, start_tensorflow
 from lncsift.models.mdeep.scoring import WINDOW, cut_tiles
 from lncsift.models.model import load_model
 from lncsift.sequences.batch import Batch
@@ -40,7 +40,7 @@ class Spy:
     """A runtime that notes the shapes which it is given."""
 
     def __init__(self, runtime):
-        self.runtime, self.name, self.calls = runtime, runtime.name, []
+        self.runtime, self.name, self.device, self.calls = runtime, runtime.name, runtime.device, []
 
     def run(self, network, inputs):
         self.calls.append({name: array.shape for name, array in inputs.items()})
@@ -146,6 +146,57 @@ def test_tensorflow_agrees_with_onnx_and_sees_few_shapes(model, transcripts):
     seen = list(spy.calls)
     on_tensorflow.logits(transcripts.rows(3, 20), "G")
     assert all(shapes in seen for shapes in spy.calls)
+
+
+def test_the_gpus_form_agrees_with_onnx_when_run_on_the_cpu(model, transcripts, tensorflow, monkeypatch):
+    monkeypatch.setattr("lncsift.models.keras_backend.start_tensorflow", lambda device: tensorflow)
+    for name, size in {"mdeep.scoring.GPU_TILES": 512, "hdeep.scoring.GPU_NUCLEOTIDES": 1 << 17}.items():
+        monkeypatch.setattr(f"lncsift.models.{name}", size)
+    on_gpu = load_model(model.bundle, device="gpu")
+    spy = Spy(on_gpu.runtime)
+    batch = Batch.concatenate([transcripts, Batch.from_strings(["ATG" + "GCC" * 7000])])
+    for hybrid in "G" if model.bundle.architecture == "mdeep" else "LC":
+        expected = model.logits(batch, hybrid)
+        np.testing.assert_allclose(replace(on_gpu, runtime=spy).logits(batch, hybrid), expected, atol=1e-4)
+
+
+def test_a_chunk_goes_to_a_gpu_in_few_calls_of_few_shapes_as_bytes(model):
+    class Device:
+        name, device, calls = "tensorflow", "gpu", ()
+
+        def run(self, network, inputs):
+            self.calls += ((network, *(array.shape for array in inputs.values())),)
+            assert sum(array.nbytes for array in inputs.values()) < 2e6
+            return np.full(1 << 16, 9, np.float32)
+
+    device, random = Device(), np.random.default_rng(0)
+    for _ in range(10):
+        offsets = np.cumsum([0, *random.lognormal(7, 0.8, 650).astype(np.int64)])
+        replace(model, runtime=device).logits(
+            Batch(random.integers(4, size=offsets[-1], dtype=np.uint8), offsets)
+        )
+    assert len(device.calls) <= 30 and len(set(device.calls)) <= 8
+
+
+def test_the_gpus_lstm_is_one_that_keras_gives_to_cudnn(tensorflow):
+    from keras.src.backend.tensorflow.rnn import cudnn_ok
+
+    from lncsift.models.hdeep.networks import WordLstm
+    from lncsift.models.hdeep.on_gpu import stock_lstms
+
+    trained = WordLstm(64)
+    trained.build(None)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("keras.src.backend.tensorflow.rnn._is_gpu_available", lambda: True)
+        for layer in stock_lstms(trained):
+            assert cudnn_ok(layer.activation, layer.recurrent_activation, layer.unroll, layer.use_bias)
+            assert layer.use_cudnn == "auto" and not layer.recurrent_dropout
+
+
+def test_tensorflows_reason_for_finding_no_gpu_is_passed_on():
+    log = "I0 port.cc:153] oneDNN is on\nE0 platform.cc:51] failed call to cuInit: CUDA_ERROR_NO_DEVICE\n"
+    assert no_gpu_reason(True, log).endswith("said:\n  failed call to cuInit: CUDA_ERROR_NO_DEVICE")
+    assert "no CUDA" in no_gpu_reason(False, log)
 
 
 def test_little_work_goes_on_padding(model):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     Score = Callable[[Batch, Model, Hybrid], Floats]
     Build = Callable[[Mapping[str, Any]], dict[str, Any]]
+    Adapt = Callable[[Mapping[str, Any], Mapping[str, Any]], dict[str, Callable[[Any], Any]]]
     Fit = Callable[[FitSetup], Fitted]
 
 
@@ -32,6 +33,10 @@ class Implementation(Protocol):
 
     def networks(self) -> Build:
         """From stored settings to Keras networks by name, each with named inputs and a (rows, 1) logit."""
+
+    def on_gpu(self) -> Adapt | None:
+        """From those networks and the settings to what a GPU runs in their place, if that differs."""
+        return None
 
     def settings(self) -> type[ArchitectureSettings]: ...
 
@@ -75,6 +80,11 @@ class _Mdeep(Implementation):
 
         return build
 
+    def on_gpu(self) -> Adapt:
+        from lncsift.models.mdeep.on_gpu import adapt
+
+        return adapt
+
     def settings(self) -> type[ArchitectureSettings]:
         from lncsift.models.mdeep.settings import MdeepSettings
 
@@ -98,6 +108,11 @@ class _Hdeep(Implementation):
         from lncsift.models.hdeep.networks import build
 
         return build
+
+    def on_gpu(self) -> Adapt:
+        from lncsift.models.hdeep.on_gpu import adapt
+
+        return adapt
 
     def settings(self) -> type[ArchitectureSettings]:
         from lncsift.models.hdeep.settings import HdeepSettings

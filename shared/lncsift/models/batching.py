@@ -1,15 +1,17 @@
 """Feed transcripts to a network in groups of like length, so that little memory and work go on padding.
 
 ONNX Runtime takes any shape, so a group is only as large as its transcripts need. TensorFlow traces a graph
-for each shape, so there a group is filled up to one of a few fixed ones.
+for each shape, so there a group is filled up to one of a few fixed ones. A GPU takes large groups of raw
+bases, which each architecture's `on_gpu` encodes there.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from lncsift._util.arrays import Floats, Ints
-from lncsift._util.parallel import ordered_map
 from lncsift.models.runtimes import Inputs, Runtime
 
 NARROWEST = 256
@@ -24,6 +26,12 @@ def fixed_width(length: int) -> int:
     """The next of 256, 384, 512, 768 and so on."""
     power = 1 << (max(length, NARROWEST) - 1).bit_length()
     return 3 * power // 4 if NARROWEST < length <= 3 * power // 4 else power
+
+
+def filled(array: NDArray[Any], rows: int, dtype: DTypeLike | None = None, filler: int = 0) -> NDArray[Any]:
+    whole = np.empty((rows, *array.shape[1:]), dtype or array.dtype)
+    whole[: len(array)], whole[len(array) :] = array, filler
+    return whole
 
 
 def rows_at(width: int, nucleotides: int) -> int:
@@ -49,8 +57,6 @@ def run_groups(
 ) -> Floats:
     """The logits of the rows that `groups` divide up. `encode` may add filler after a group's rows."""
     logits = np.empty(sum(map(len, groups)), np.float32)
-    # A GPU would sit idle while the next group is encoded, so that is done meanwhile.
-    encoded = ordered_map(encode, groups, threads=2 if runtime.name == "tensorflow" else 1)
-    for rows, inputs in zip(groups, encoded, strict=True):
-        logits[rows] = runtime.run(network, inputs)[: len(rows)]
+    for rows in groups:
+        logits[rows] = runtime.run(network, encode(rows))[: len(rows)]
     return logits

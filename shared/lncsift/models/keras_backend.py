@@ -4,9 +4,12 @@ import contextlib
 import io
 import json
 import os
+import re
+import tempfile
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -25,24 +28,34 @@ def start_tensorflow(device: Device) -> Any:
     """Import TensorFlow, set up for `device`. Call it before importing anything that imports Keras."""
     if not (find_spec("tensorflow") and find_spec("keras")):
         raise ModelError(f"this needs TensorFlow. {_how_to_install(device)}")
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # It gives its reason for finding no GPU only in its log, at times as mere information.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "0" if device == "gpu" else "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    with _native_stderr_dropped():
+    with _native_stderr_kept() as said:
         import tensorflow
 
         gpus = tensorflow.config.list_physical_devices("GPU")
     tensorflow.get_logger().setLevel("ERROR")
     if device == "gpu" and not gpus:
-        raise ModelError(
-            "--device gpu was asked for, but TensorFlow sees no GPU. "
-            "Check the driver with nvidia-smi, and that lncsift was installed with the `gpu` extra"
-        )
+        reason = no_gpu_reason(tensorflow.test.is_built_with_cuda(), said.getvalue())
+        raise ModelError(f"--device gpu was asked for, but TensorFlow sees no GPU. {reason}")
     if gpus:
         tensorflow.config.set_visible_devices(gpus[:1] if device == "gpu" else [], "GPU")
     # TensorFloat-32 keeps 10 bits of mantissa, too few to agree with the CPU runtimes within 1e-4.
     tensorflow.config.experimental.enable_tensor_float_32_execution(False)
     return tensorflow
+
+
+def no_gpu_reason(built_with_cuda: bool, log: str) -> str:
+    if not built_with_cuda:
+        return (
+            f"This build of it has no CUDA. Uninstall tensorflow-cpu and tensorflow. {_how_to_install('gpu')}"
+        )
+    lines = (line.partition("] ")[2] for line in log.splitlines())
+    reasons = dict.fromkeys(line for line in lines if re.search(r"(?i)cuda|gpu|nvidia|driver", line))
+    advice = "Check the driver with nvidia-smi, and that lncsift was installed with the `gpu` extra"
+    return "\n  ".join([f"{advice}. TensorFlow said:", *reasons]) if reasons else advice
 
 
 def require_exporter(device: Device) -> None:
@@ -61,16 +74,26 @@ def _how_to_install(device: Device) -> str:
 
 
 @contextlib.contextmanager
-def _native_stderr_dropped() -> Iterator[None]:
+def _native_stderr_kept() -> Iterator[io.StringIO]:
     """TensorFlow's libraries announce themselves as they load, before any log level applies."""
-    saved, null = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    try:
-        os.dup2(null, 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-        os.close(null)
+    said, saved = io.StringIO(), os.dup(2)
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        try:
+            os.dup2(log.fileno(), 2)
+            yield said
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
+        log.seek(0)
+        said.write(log.read())
+
+
+def inference_functions(bundle: Bundle, device: Device) -> dict[str, Callable[[Any], Any]]:
+    """For each network, from the arrays that its architecture's scoring gives this device to logits."""
+    networks = load_networks(bundle)
+    if device == "gpu" and (adapt := ARCHITECTURES[bundle.architecture].on_gpu()):
+        return adapt(networks, bundle.settings)
+    return {name: partial(network, training=False) for name, network in networks.items()}
 
 
 def load_networks(bundle: Bundle) -> dict[str, Any]:

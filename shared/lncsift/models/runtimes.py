@@ -56,13 +56,13 @@ class TensorFlowRuntime:
     name: RuntimeName = "tensorflow"
 
     def __init__(self, bundle: Bundle, device: Device) -> None:
-        from lncsift.models.keras_backend import load_networks, start_tensorflow
+        from lncsift.models.keras_backend import inference_functions, start_tensorflow
 
         self.device = device
         tensorflow = start_tensorflow(device)
         self._functions = {
-            name: tensorflow.function(lambda inputs, network=network: network(inputs, training=False))
-            for name, network in load_networks(bundle).items()
+            name: tensorflow.function(function, autograph=False)
+            for name, function in inference_functions(bundle, device).items()
         }
 
     def run(self, network: str, inputs: Inputs) -> Floats:

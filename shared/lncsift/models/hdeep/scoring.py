@@ -8,7 +8,7 @@ import numpy as np
 
 from lncsift._util.arrays import Floats, Ints
 from lncsift.features.encodings import padded_bases
-from lncsift.models.batching import fixed_width, has_fixed_shapes, length_buckets, rows_at, run_groups
+from lncsift.models.batching import filled, fixed_width, has_fixed_shapes, length_buckets, rows_at, run_groups
 from lncsift.models.hdeep.words import p_nucleotides
 from lncsift.models.model import Model
 from lncsift.models.runtimes import Inputs
@@ -24,6 +24,7 @@ FIELD = 31
 
 # What one call takes. The LSTM keeps only its state and gains from many rows; the CNN keeps 128 bytes a base.
 NUCLEOTIDES = {"lstm": 1 << 17, "cnn": 1 << 15}
+GPU_NUCLEOTIDES = 1 << 20
 
 Settings = Mapping[str, Any]
 
@@ -47,6 +48,8 @@ def network_logits(batch: Batch, model: Model, network: str) -> Floats:
         NUCLEOTIDES[network],
     )
     lengths = np.minimum(batch.lengths, settings["maxlen"])
+    if model.runtime.device == "gpu":
+        return _logits_on_gpu(batch, lengths, model, network)
 
     def encode_group(rows: Ints) -> Inputs:
         width = int(lengths[rows].max())
@@ -58,9 +61,29 @@ def network_logits(batch: Batch, model: Model, network: str) -> Floats:
     return run_groups(model.runtime, network, length_buckets(lengths, nucleotides, fixed), encode_group)
 
 
+def _logits_on_gpu(batch: Batch, lengths: Ints, model: Model, network: str) -> Floats:
+    def raw_inputs(rows: Ints) -> Inputs:
+        width = fixed_width(int(lengths[rows].max()))
+        heads, most = batch.windows(rows, np.zeros_like(rows), lengths[rows]), rows_at(width, GPU_NUCLEOTIDES)
+        # Each place is a step of the LSTM, and no transcript reaches past `maxlen`.
+        width = min(width, model.bundle.settings["maxlen"])
+        return {
+            "codes": filled(heads.codes, GPU_NUCLEOTIDES),
+            "starts": filled(heads.offsets[:-1], most, np.int32),
+            "ends": filled(heads.offsets[1:], most, np.int32),
+            "places": np.arange(width if network == "lstm" else _cnn_width(width), dtype=np.int32),
+        }
+
+    return run_groups(model.runtime, network, length_buckets(lengths, GPU_NUCLEOTIDES, True), raw_inputs)
+
+
+def _cnn_width(bases: int) -> int:
+    return bases // STRIDE * STRIDE + FIELD
+
+
 def encode(batch: Batch, settings: Settings, network: str, width: int) -> Inputs:
     """A network's inputs, padded to hold `width` bases. No transcript may be longer."""
     if network == "lstm":
         return {"words": p_nucleotides(batch, settings["p"], max(width // settings["p"], 1))}
     rows = np.arange(len(batch))
-    return {"bases": padded_bases(batch, rows, np.zeros_like(rows), width // STRIDE * STRIDE + FIELD)}
+    return {"bases": padded_bases(batch, rows, np.zeros_like(rows), _cnn_width(width))}

@@ -16,7 +16,7 @@ from lncsift.features.encodings import Tokens, padded_bases
 from lncsift.features.fickett import fickett_scores
 from lncsift.features.hexamers import hexamer_scores, longest_orfs
 from lncsift.features.kmers import kmer_frequencies
-from lncsift.models.batching import has_fixed_shapes, run_groups
+from lncsift.models.batching import filled, has_fixed_shapes, run_groups
 from lncsift.models.model import Model
 from lncsift.models.runtimes import Inputs
 from lncsift.options import Hybrid
@@ -30,6 +30,10 @@ TILE = WINDOW + WINDOWS_PER_TILE - 1
 # What one call of the network takes at most. The scores of this many tiles fill 8 MB.
 MAX_ROWS = 64
 MAX_TILES = 1024
+# On a GPU, a worker's chunk takes two calls. Rows are fewer where their k-mers would pass this many counts.
+GPU_ROWS = 1024
+GPU_TILES = 1 << 14
+GPU_KMERS = 1 << 22
 
 Settings = Mapping[str, Any]
 Tables = Mapping[str, NDArray[Any]]
@@ -37,6 +41,8 @@ Tables = Mapping[str, NDArray[Any]]
 
 def logits(batch: Batch, model: Model, hybrid: Hybrid) -> Floats:
     settings = model.bundle.settings
+    if model.runtime.device == "gpu":
+        return _logits_on_gpu(batch, model)
     most_tiles = max(MAX_TILES, tiles_at_most(settings["maxlen"]))
 
     def encode_group(rows: Ints) -> Inputs:
@@ -44,12 +50,46 @@ def logits(batch: Batch, model: Model, hybrid: Hybrid) -> Floats:
         if not has_fixed_shapes(model.runtime):
             return inputs
         return {
-            name: _filled(array, most_tiles if name == "tiles" else MAX_ROWS)
-            for name, array in inputs.items()
+            name: filled(array, most_tiles if name == "tiles" else MAX_ROWS) for name, array in inputs.items()
         }
 
-    groups = _groups(tile_counts(batch.lengths, settings["maxlen"]), most_tiles)
+    groups = _groups(tile_counts(batch.lengths, settings["maxlen"]), most_tiles, MAX_ROWS)
     return run_groups(model.runtime, "mdeep", groups, encode_group)
+
+
+def _logits_on_gpu(batch: Batch, model: Model) -> Floats:
+    settings = model.bundle.settings
+    rows = min(GPU_ROWS, GPU_KMERS // 4 ** settings["k"])
+    groups = _groups(tile_counts(batch.lengths, settings["maxlen"]), GPU_TILES, rows)
+    return run_groups(
+        model.runtime,
+        "mdeep",
+        groups,
+        lambda group: raw_inputs(batch.rows(group[0], group[-1] + 1), settings, model.tables, rows),
+    )
+
+
+def raw_inputs(batch: Batch, settings: Settings, tables: Tables, rows: int) -> Inputs:
+    """What `on_gpu` makes `encode`'s arrays from, in one shape unless the ORFs are very long."""
+    branches, orfs, room = branches_of(settings), _longest_orfs(batch), GPU_TILES * WINDOWS_PER_TILE
+    inputs: dict[str, NDArray[Any]] = {}
+    if "ofh" in branches:
+        inputs["ofh"] = filled(_standard_ofh(batch, orfs, tables), rows)
+    if "kmer" in branches:
+        size = len(orfs.codes)
+        inputs["orfs"] = filled(orfs.codes, max(room, 1 << size.bit_length()))
+        inputs["orf_ends"] = filled(orfs.offsets[1:], rows, np.int32, filler=size)
+    if "cnn" in branches:
+        lengths = np.minimum(batch.lengths, settings["maxlen"])
+        heads = batch.windows(np.arange(len(batch)), np.zeros_like(lengths), lengths)
+        bounds, owners, starts = _tile_places(lengths, settings["maxlen"])
+        # The last tile of a transcript that fills `maxlen` holds a window more than its share.
+        inputs["codes"] = filled(heads.codes, room + rows * WINDOW)
+        inputs["tile_starts"] = filled(heads.offsets[owners] + starts, GPU_TILES, np.int32)
+        inputs["tile_ends"] = filled(heads.offsets[owners + 1], GPU_TILES, np.int32)
+        inputs["first_tiles"] = filled(bounds[:-1], rows, np.int32)
+        inputs["last_tiles"] = filled(bounds[1:] - 1, rows, np.int32)
+    return inputs
 
 
 def branches_of(settings: Settings) -> list[str]:
@@ -60,7 +100,7 @@ def encode(batch: Batch, settings: Settings, tables: Tables) -> Inputs:
     branches, orfs = branches_of(settings), _longest_orfs(batch)
     inputs: dict[str, NDArray[Any]] = {}
     if "ofh" in branches:
-        inputs["ofh"] = (_ofh(batch, orfs, tables["hexamers"]) - tables["ofh_mean"]) / tables["ofh_scale"]
+        inputs["ofh"] = _standard_ofh(batch, orfs, tables)
     if "kmer" in branches:
         # Roots give every row unit length. Frequencies are largest where the ORF is shortest and tells least.
         inputs["kmers"] = np.sqrt(kmer_frequencies(orfs, settings["k"]))
@@ -85,12 +125,20 @@ def tile_counts(lengths: Ints, maxlen: int) -> Ints:
 
 def cut_tiles(batch: Batch, maxlen: int) -> tuple[Tokens, Tokens]:
     """The bases of every tile, and each transcript's tile numbers with the last repeated to fill its row."""
-    counts = tile_counts(batch.lengths, maxlen)
-    firsts = offsets_of(counts)[:-1]
-    rows = np.repeat(np.arange(len(batch)), counts)
-    starts = np.minimum(WINDOWS_PER_TILE * (np.arange(len(rows)) - firsts[rows]), maxlen - TILE)
-    numbers = firsts[:, None] + np.minimum(np.arange(tiles_at_most(maxlen)), counts[:, None] - 1)
+    bounds, rows, starts = _tile_places(batch.lengths, maxlen)
+    numbers = np.minimum(bounds[:-1, None] + np.arange(tiles_at_most(maxlen)), bounds[1:, None] - 1)
     return padded_bases(batch, rows, starts, TILE), numbers.astype(np.int32)
+
+
+def _tile_places(lengths: Ints, maxlen: int) -> tuple[Ints, Ints, Ints]:
+    """The offsets of each transcript's tiles, and each tile's transcript and its start in that."""
+    counts = tile_counts(lengths, maxlen)
+    bounds, rows = offsets_of(counts), np.repeat(np.arange(len(lengths)), counts)
+    return bounds, rows, np.minimum(WINDOWS_PER_TILE * (np.arange(len(rows)) - bounds[rows]), maxlen - TILE)
+
+
+def _standard_ofh(batch: Batch, orfs: Batch, tables: Tables) -> Floats:
+    return np.asarray((_ofh(batch, orfs, tables["hexamers"]) - tables["ofh_mean"]) / tables["ofh_scale"])
 
 
 def _longest_orfs(batch: Batch) -> Batch:
@@ -103,14 +151,10 @@ def _ofh(batch: Batch, orfs: Batch, hexamers: Floats) -> Floats:
     return np.stack(columns, axis=1, dtype=np.float32)
 
 
-def _groups(counts: Ints, most_tiles: int) -> list[Ints]:
+def _groups(counts: Ints, most_tiles: int, most_rows: int) -> list[Ints]:
     offsets, groups, start = offsets_of(counts), [], 0
     while start < len(counts):
-        stop = min(int(np.searchsorted(offsets, offsets[start] + most_tiles, "right")) - 1, start + MAX_ROWS)
+        stop = min(int(np.searchsorted(offsets, offsets[start] + most_tiles, "right")) - 1, start + most_rows)
         groups.append(np.arange(start, stop))
         start = stop
     return groups
-
-
-def _filled(array: NDArray[Any], rows: int) -> NDArray[Any]:
-    return np.pad(array, ((0, rows - len(array)), (0, 0)))

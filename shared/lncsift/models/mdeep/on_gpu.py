@@ -1,0 +1,35 @@
+"""lncRNA_Mdeep from the arrays of `raw_inputs`: the device cuts the tiles and counts the k-mers."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from keras import ops
+
+from lncsift.models.device_encoding import windows, word_numbers
+from lncsift.models.mdeep.scoring import TILE, Settings, tiles_at_most
+from lncsift.sequences.batch import N
+
+
+def adapt(networks: Mapping[str, Any], settings: Settings) -> dict[str, Callable[[Any], Any]]:
+    def run(raw: Mapping[str, Any]) -> Any:
+        inputs = {"ofh": raw["ofh"]} if "ofh" in raw else {}
+        if "orfs" in raw:
+            inputs["kmers"] = _kmer_roots(raw["orfs"], raw["orf_ends"], settings["k"])
+        if "codes" in raw:
+            inputs["tiles"] = windows(raw["codes"], raw["tile_starts"], raw["tile_ends"], ops.arange(TILE))
+            numbers = raw["first_tiles"][:, None] + ops.arange(tiles_at_most(settings["maxlen"]))
+            inputs["tile_numbers"] = ops.minimum(numbers, raw["last_tiles"][:, None])
+        return networks["mdeep"](inputs, training=False)
+
+    return {"mdeep": run}
+
+
+def _kmer_roots(orfs: Any, ends: Any, k: int) -> Any:
+    size, count = orfs.shape[0], ends.shape[0]
+    bases, positions = ops.pad(ops.cast(orfs, "int32"), [(0, k)], constant_values=N), ops.arange(size)
+    words, known = word_numbers([bases[shift : shift + size] for shift in range(k)])
+    rows = ops.minimum(ops.searchsorted(ends, positions, side="right"), count - 1)
+    known = ops.logical_and(known, positions + k <= ops.take(ends, rows))
+    cells = rows * 4**k + ops.where(known, words, 0)
+    counts = ops.reshape(ops.segment_sum(ops.cast(known, "float32"), cells, count * 4**k), (count, -1))
+    return ops.sqrt(counts / ops.maximum(ops.sum(counts, axis=1, keepdims=True), 1))

@@ -11,6 +11,7 @@ from prometheus_client.registry import Collector
 
 from lncsift import __version__
 from lncsift.errors import LncsiftError, Outage
+from lncsift.jobs.scheduling import gpu_chunks
 from lncsift.jobs.statistics import Statistics, read_statistics
 from lncsift.jobs.tables import TaskState
 from lncsift.options import FURTHER_INPUTS, OPTIONS
@@ -83,12 +84,14 @@ def readiness(service: ServiceOf) -> Readiness:
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(service: ServiceOf) -> Response:
     """Prometheus metrics of the whole service. Every API process gives the same ones."""
-    return Response(generate_latest(_Metrics(read_statistics(service))), media_type=CONTENT_TYPE_LATEST)
+    collector = _Metrics(read_statistics(service), gpu_chunks(service))
+    return Response(generate_latest(collector), media_type=CONTENT_TYPE_LATEST)
 
 
 @dataclass(frozen=True)
 class _Metrics(Collector):
     statistics: Statistics
+    gpu_chunks: int
 
     def collect(self) -> Iterator[Metric]:
         tasks, totals = self.statistics.tasks, self.statistics.totals
@@ -97,6 +100,9 @@ class _Metrics(Collector):
             yield GaugeMetricFamily(
                 f"lncsift_{state}_cpu_tasks", f"Plans and assemblies {state}.", tasks[CPU, state]
             )
+        yield GaugeMetricFamily(
+            "lncsift_gpu_chunks", "Chunks pending or leased whose model gains from a GPU.", self.gpu_chunks
+        )
         yield GaugeMetricFamily("lncsift_active_jobs", "Jobs queued or running.", self.statistics.active_jobs)
         for name, description in _COUNTERS.items():
             yield CounterMetricFamily(f"lncsift_{name}", description, totals[name])

@@ -31,6 +31,7 @@ spec:
     - type: prometheus
       metadata:
         serverAddress: http://prometheus.monitoring:9090
-        query: max(lncsift_pending_chunks + lncsift_leased_chunks)
+        # Not the default model's chunks, which spend their time outside its network.
+        query: max(lncsift_gpu_chunks)
         threshold: "500"
         activationThreshold: "200"

@@ -1,4 +1,4 @@
-"""A job's inputs become rows with a role, and a job names the format of its chunks.
+"""A job's inputs become rows with a role, and a job says how its chunks are made and scheduled.
 
 On Postgres, processes of release 0.1.0 may still be running. Their four columns stay, and triggers keep those
 and the new rows in step. SQLite serves one release at a time, so there the columns go.
@@ -68,6 +68,9 @@ def upgrade() -> None:
     if postgres:
         op.execute(LOCK_BOTH)
     op.add_column("jobs", sa.Column("chunk_format", sa.BigInteger, nullable=False, server_default="1"))
+    op.add_column("jobs", sa.Column("ranges", sa.JSON))
+    for flag in ("must_stream", "outgrown", "suits_gpu"):
+        op.add_column("jobs", sa.Column(flag, sa.Boolean, nullable=False, server_default=sa.false()))
     inputs = op.create_table(
         "inputs",
         sa.Column("job_id", sa.Text, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),

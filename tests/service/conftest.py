@@ -57,6 +57,14 @@ def servers(started_servers):
 
 
 @pytest.fixture
+def no_pauses(monkeypatch):
+    """Or else a slow machine would run other tasks inside the one step that a test asks for."""
+    monkeypatch.setattr("lncsift_worker.attempt._PAUSE_EVERY_SECONDS", 1e9)
+    monkeypatch.setattr("lncsift_worker.attempt._GUEST_SECONDS", 1e9)
+    monkeypatch.setattr("lncsift_worker.runner._FAILURE_PAUSE_SECONDS", 0)
+
+
+@pytest.fixture
 def real_bench(servers, tmp_path, monkeypatch):
     name = f"test_{uuid.uuid4().hex}"
     servers.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")

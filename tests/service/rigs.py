@@ -1,5 +1,6 @@
 """Two ways to set the service up: inside the test's process, or as real processes that can be broken."""
 
+import gzip
 import io
 import re
 import sys
@@ -16,6 +17,7 @@ from lncsift.client import Client
 from lncsift.models.model import load_model
 from lncsift.options import Options
 from lncsift.pipeline.local import LocalRun
+from lncsift.sequences import ranges
 from lncsift.service import keys
 from lncsift.service.connections import Service
 from lncsift.service.queues import QUEUES
@@ -26,6 +28,10 @@ from tests.service.support import S3Proxy, eventually, succeeded, write_transcri
 
 LEASE_SECONDS = 3
 CHUNK_BYTES = 32_768
+# Requests for the input of a `Rig`.
+CHUNK_3 = rf"GET .*transcripts\.fa bytes={3 * CHUNK_BYTES}-"
+# The plan makes this one twice: to judge the file by its start, and then to hash it.
+WHOLE = rf"GET .*transcripts\.fa bytes=0-(?!{CHUNK_BYTES + ranges._MARGIN - 1}$)"
 
 
 def predicted(path, genome=None, **options):
@@ -107,12 +113,14 @@ class Rig:
         self.client = cluster.client(self.key)
         self.path = write_transcripts(folder / "transcripts.fa", copies=8)
         self.source = self.servers.put_input(self.path, "transcripts.fa")
+        (folder / "zipped").write_bytes(gzip.compress(self.path.read_bytes()))
+        self.zipped = self.servers.put_input(folder / "zipped", "transcripts.fa.gz")
         cluster.wait_ready()
         self.undisturbed = succeeded(self.client, self.submit(), folder)
         assert len(self.undisturbed.attempts) >= 10
 
-    def submit(self):
-        return self.client.submit(self.source)
+    def submit(self, streamed=False):
+        return self.client.submit(self.zipped if streamed else self.source)
 
     def mend(self):
         self.proxy.reset()

@@ -75,6 +75,7 @@ def pool_processes(process):
 class Trap:
     pattern: re.Pattern
     cut_after: int | None
+    spared: int = 0
     sprung: threading.Event = field(default_factory=threading.Event)
     released: threading.Event = field(default_factory=threading.Event)
 
@@ -93,9 +94,12 @@ class S3Proxy:
         self.requests = []
         threading.Thread(target=self._accept, daemon=True).start()
 
-    def hold(self, pattern):
-        """Hold the next request whose first line matches, until it is released."""
-        self._traps.append(trap := Trap(re.compile(pattern), None))
+    def hold(self, pattern, spared=0):
+        """Hold the next request whose method, path and any `bytes=` range match, until it is released.
+
+        So many `spared` ones pass first.
+        """
+        self._traps.append(trap := Trap(re.compile(pattern), None, spared))
         return trap
 
     def cut(self, pattern, after):
@@ -125,9 +129,9 @@ class S3Proxy:
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             threading.Thread(target=self._answer, args=(server, client, allowance), daemon=True).start()
             while data := client.recv(1 << 16):
-                if (line := re.match(rb"[A-Z]+ /\S*(?= HTTP/1)", data)) and (
-                    trap := self._spring(line[0].decode())
-                ):
+                line = re.match(rb"[A-Z]+ /\S*(?= HTTP/1)", data)
+                asked = line and re.search(rb"\r\nRange:( bytes=\S+)", data)
+                if line and (trap := self._spring((line[0] + (asked[1] if asked else b"")).decode())):
                     allowance[0] = trap.cut_after
                     if trap.cut_after is None:
                         trap.released.wait()
@@ -149,8 +153,10 @@ class S3Proxy:
             self.requests.append(line)
             for trap in self._traps:
                 if not trap.sprung.is_set() and trap.pattern.search(line):
-                    trap.sprung.set()
-                    return trap
+                    trap.spared -= 1
+                    if trap.spared < 0:
+                        trap.sprung.set()
+                        return trap
         return None
 
 

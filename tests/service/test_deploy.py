@@ -68,6 +68,12 @@ def test_images_are_pinned_and_do_not_run_as_root():
         assert re.search(r"^USER [1-9]", text, re.MULTILINE) and "--constraint" in text
 
 
+def test_gpus_start_only_for_their_models_and_find_the_driver():
+    _, gpus = yaml.safe_load_all((DEPLOY / "kubernetes" / "autoscaling.yaml").read_text())
+    assert [each["metadata"]["query"] for each in gpus["spec"]["triggers"]] == ["max(lncsift_gpu_chunks)"]
+    assert "LD_LIBRARY_PATH=/usr/local/nvidia/lib64" in (DEPLOY / "Dockerfile.gpu").read_text()
+
+
 def test_no_password_has_a_default():
     uses = re.findall(r"\$\{(\w*PASSWORD)(..)", TEXT)
     assert set(uses) == {(name, ":?") for name in PASSWORDS}

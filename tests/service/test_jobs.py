@@ -1,5 +1,6 @@
 """States, leases, fairness and clean-up, one exact step at a time."""
 
+import gzip
 import json
 import queue
 import re
@@ -24,11 +25,13 @@ from lncsift.service.queues import QUEUES
 from lncsift.service.settings import Settings
 from lncsift.service.tables import Base
 from lncsift.storage import layout
-from lncsift_worker import attempt, plan
+from lncsift_worker import attempt, sources
 from tests.annotations import stringtie, toy_genome
 from tests.service.rigs import CHUNK_BYTES, open_bench, predicted
 from tests.service.support import PATIENCE, assert_same_calls, succeeded, write_transcripts
 from tests.support import EXAMPLE, lncsift, table_rows
+
+pytestmark = pytest.mark.usefixtures("no_pauses")
 
 
 @pytest.fixture(scope="module")
@@ -36,10 +39,12 @@ def many(tmp_path_factory):
     return write_transcripts(tmp_path_factory.mktemp("input") / "many.fa", copies=5)
 
 
-@pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
-    """Or else a slow machine would run other tasks inside the one step that a test asks for."""
-    monkeypatch.setattr(attempt, "_PAUSE_EVERY_SECONDS", 1e9)
+@pytest.fixture(scope="module")
+def zipped(many):
+    """Which is streamed, and so has stored chunks."""
+    path = many.with_suffix(".fa.gz")
+    path.write_bytes(gzip.compress(many.read_bytes()))
+    return path
 
 
 def all_keys(bench, *tops):
@@ -98,9 +103,9 @@ def test_a_cancelled_job_takes_no_commit_from_before_even_after_a_retry(bench, m
 
 
 @pytest.mark.parametrize("suffix", [".chunk", ".output"])
-def test_a_corrupted_stored_chunk_is_rebuilt_alone(bench, many, tmp_path, suffix):
+def test_a_corrupted_stored_chunk_is_rebuilt_alone(bench, many, zipped, tmp_path, suffix):
     alice, _ = bench.user()
-    job, storage = alice.submit(many), bench.service.storage
+    job, storage = alice.submit(zipped if suffix == ".chunk" else many), bench.service.storage
     for _ in range(1 if suffix == ".chunk" else 3):
         bench.step()
     key = [key for key in all_keys(bench, "_scratch") if key.endswith(suffix)][1]
@@ -112,9 +117,9 @@ def test_a_corrupted_stored_chunk_is_rebuilt_alone(bench, many, tmp_path, suffix
     assert outcome.attempts == [1, 2] + [1] * (alice.job(job.id).counts.chunks - 2)
 
 
-def test_one_more_plan_mends_a_job_that_lost_all_its_chunks(bench, many, tmp_path):
+def test_one_more_plan_mends_a_job_that_lost_all_its_chunks(bench, many, zipped, tmp_path):
     alice, _ = bench.user()
-    job = alice.submit(many)
+    job = alice.submit(zipped)
     for _ in range(3):
         bench.step()
     bench.service.storage.delete(all_keys(bench, "_scratch"))
@@ -125,9 +130,11 @@ def test_one_more_plan_mends_a_job_that_lost_all_its_chunks(bench, many, tmp_pat
 
 
 @pytest.mark.parametrize("pattern", [r"/1\.\d+\.chunk", r"\.output"])
-def test_damage_that_keeps_happening_fails_the_job_until_a_retry(bench, many, tmp_path, monkeypatch, pattern):
+def test_damage_that_keeps_happening_fails_the_job_until_a_retry(
+    bench, many, zipped, tmp_path, monkeypatch, pattern
+):
     alice, _ = bench.user()
-    job, put = alice.submit(many), bench.service.storage.put
+    job, put = alice.submit(zipped if "chunk" in pattern else many), bench.service.storage.put
     with monkeypatch.context() as patch:
         patch.setattr(
             bench.service.storage,
@@ -220,9 +227,11 @@ def test_a_source_that_changes_before_the_plan_fails_until_it_is_put_back(
     assert_same_calls(succeeded(alice, job, tmp_path).table, predicted(EXAMPLE))
 
 
-def test_a_plan_that_cuts_differently_the_second_time_still_gives_each_record_once(bench, many, tmp_path):
+def test_a_plan_that_cuts_differently_the_second_time_still_gives_each_record_once(
+    bench, many, zipped, tmp_path
+):
     alice, _ = bench.user()
-    job = alice.submit(many)
+    job = alice.submit(zipped)
     for _ in range(3):
         bench.step()
     alice.cancel(job.id)
@@ -250,9 +259,9 @@ def test_a_genome_is_read_once_however_many_chunks(embedded_bench, tmp_path, mon
     text, genes = toy_genome()
     (tmp_path / "genome.fa").write_text(text)
     (tmp_path / "a.gtf").write_text("".join(map(stringtie, genes)))
-    opened, open_input = [], plan.open_input
+    opened, open_input = [], sources.open_input
     monkeypatch.setattr(
-        plan, "open_input", lambda service, it: opened.append(it.name) or open_input(service, it)
+        sources, "open_input", lambda service, it, *at: opened.append(it.name) or open_input(service, it, *at)
     )
     embedded_bench.change(chunk_bytes=4096)
     alice, _ = embedded_bench.user()

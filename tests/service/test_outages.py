@@ -7,11 +7,9 @@ import httpx
 import pytest
 
 from scripts.servers import inherited_environment
-from tests.service.rigs import LEASE_SECONDS
+from tests.service.rigs import CHUNK_3, LEASE_SECONDS, WHOLE
 from tests.service.support import PATIENCE, eventually
 from tests.support import LNCSIFT
-
-CHUNK_3 = r"GET .*/3\.1\.chunk"
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +28,7 @@ def not_ready(rig):
 
 
 def test_redis_wiped_of_a_jobs_only_wakeup(rig):
-    traps = [rig.proxy.hold(r"GET .*\.chunk") for _ in range(2)]
+    traps = [rig.proxy.hold(r"PUT .*\.output") for _ in range(2)]
     first = rig.submit()
     for trap in traps:
         trap.wait()
@@ -84,11 +82,11 @@ def test_s3_away_for_a_while(rig):
     rig.finish(job, redone=1)
 
 
-@pytest.mark.parametrize("key", [r"transcripts\.fa", r"3\.1\.chunk", r"\.output"])
-def test_a_read_cut_midway_resumes(rig, key):
-    trap = rig.proxy.cut(f"GET .*{key}", after=1500)
+@pytest.mark.parametrize("read", [WHOLE, CHUNK_3, r"GET .*\.gz$", r"GET .*3\.1\.chunk", r"GET .*\.output"])
+def test_a_read_cut_midway_resumes(rig, read):
+    trap = rig.proxy.cut(read, after=1500)
 
-    rig.finish(rig.submit())
+    rig.finish(rig.submit(streamed="gz" in read or "chunk" in read))
 
     assert trap.sprung.is_set()
 

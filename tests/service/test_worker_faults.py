@@ -3,6 +3,7 @@
 import os
 import re
 import resource
+import shutil
 import signal
 from pathlib import Path
 from tempfile import gettempdir
@@ -11,12 +12,13 @@ import psutil
 import pytest
 
 from lncsift.service.wakeups import Wakeups
+from tests.service.rigs import CHUNK_3, WHOLE
 from tests.service.support import PATIENCE, eventually, pool_processes, succeeded
 from tests.support import EXAMPLE
 
-CHUNK_3 = r"GET .*/3\.1\.chunk"
 STAGES = {
     "plan": (r"PUT .*/5\.1\.chunk", 0),
+    "hash": (WHOLE, 0),
     "classify": (CHUNK_3, 3),
     "assemble": (r"PUT .*/attempt-1/summary\.json", 0),
 }
@@ -25,9 +27,14 @@ STAGES = {
 def caught_in(rig, stage):
     """A job whose worker is held in the middle of this stage."""
     request, position = STAGES[stage]
-    trap, job = rig.proxy.hold(request), rig.submit()
+    trap, job = rig.proxy.hold(request, spared=stage == "hash"), rig.submit(streamed=stage == "plan")
     trap.wait()
-    return job, trap, *rig.holder(job, stage, position)
+    return job, trap, *rig.holder(job, "plan" if stage == "hash" else stage, position)
+
+
+def scratch_of(pid):
+    opened = (path.resolve() for path in Path(f"/proc/{pid}/fd").iterdir())
+    return [path for path in opened if path.match(f"{gettempdir()}/lncsift-worker-*")]
 
 
 def stored(rig, job):
@@ -42,14 +49,12 @@ def stored(rig, job):
 def test_a_killed_worker_costs_only_the_task_in_its_hands(rig, stage):
     expiries = rig.cluster.metrics()["lncsift_lease_expiries_total"]
     job, _, pid, worker = caught_in(rig, stage)
-    scratch = [
-        path
-        for path in map(Path, map(os.readlink, Path(f"/proc/{pid}/fd").iterdir()))
-        if path.parent == Path(gettempdir())
-    ]
+    scratch = scratch_of(pid)
     # The plan writes a few chunks ahead of those that it has recorded.
     if stage == "plan":
         eventually(lambda: rig.client.job(job.id).counts.chunks >= 2)
+    if stage == "hash":  # No chunk waits for it.
+        rig.all_done_but(job, 0)
     worker.kill()
     recorded = rig.client.job(job.id).counts.chunks
     worker.start()
@@ -60,8 +65,9 @@ def test_a_killed_worker_costs_only_the_task_in_its_hands(rig, stage):
     written = [
         int(put[1]) for line in rig.proxy.requests if (put := re.match(r"PUT .*/(\d+)\.\d\.chunk", line))
     ]
-    assert [written.count(position) for position in range(recorded)] == [1] * recorded
-    assert written.count(5) == (2 if stage == "plan" else 1)
+    assert [written.count(position) for position in range(recorded)] == [stage == "plan"] * recorded
+    assert written.count(5) == (2 if stage == "plan" else 0)
+    assert stage == "plan" or outcome.provenance["input"] == rig.undisturbed.provenance["input"]
     assert rig.cluster.metrics()["lncsift_lease_expiries_total"] == expiries + 1
     location = rig.client.results(job.id).location.removeprefix("s3://lncsift/")
     eventually(lambda: all(key.startswith(location) for key in stored(rig, job)))
@@ -158,3 +164,21 @@ def test_cancel_frees_the_worker_and_the_job_stays_cancelled(rig):
     assert rig.client.job(job.id).state == "cancelled"
     rig.client.retry(job.id)
     rig.finish(job)
+
+
+def test_a_sick_process_is_replaced_at_no_cost_to_the_job(rig):
+    """Something has tidied away every process's temporary folder, which the assembly needs."""
+    trap, job = rig.proxy.hold(CHUNK_3), rig.submit()
+    trap.wait()
+    rig.all_done_but(job, 1)
+    failures = rig.cluster.metrics()["lncsift_task_failures_total"]
+    for worker in rig.cluster.workers:
+        for process in pool_processes(worker):
+            for folder in scratch_of(process.pid):
+                shutil.rmtree(folder)
+    trap.released.set()
+
+    rig.finish(job, redone=1)
+
+    assert any("steps aside" in worker.output() for worker in rig.cluster.workers)
+    assert rig.cluster.metrics()["lncsift_task_failures_total"] == failures

@@ -11,11 +11,10 @@ from lncsift.jobs.leases import StoredOutput
 from lncsift.jobs.queries import sample_name
 from lncsift.jobs.tables import JobRow, TaskRow
 from lncsift.options import ROLES, Options
-from lncsift.results.chunk_output import ChunkOutput
 from lncsift.results.folder import ResultWriter
 from lncsift.results.provenance import ChunkRun, FileDigest, Run
 from lncsift.storage import layout
-from lncsift_worker import chunk_store
+from lncsift_worker import chunk_store, sources
 from lncsift_worker.attempt import Attempt
 
 _FETCHERS = 2
@@ -37,9 +36,11 @@ def assemble(attempt: Attempt) -> None:
     ):
         for fetched in ordered_map(fetch, chunks, _FETCHERS):
             for data in fetched:
-                writer.add(ChunkOutput.from_bytes(data))
-            attempt.pause()
+                writer.add(chunk_store.restored(data))
+                attempt.pause()
         outputs = writer.finish(_run(job, chunks, sample_name(attempt.service, job)))
+        if job.ranges:
+            sources.open_pinned(attempt, job.inputs["input"], 0, 1).close()  # Raises if it has changed.
         prefix = layout.results_prefix(job.owner, job.id, attempt.lease.task.epoch)
         for output in outputs:
             attempt.pause()

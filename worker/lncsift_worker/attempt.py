@@ -21,12 +21,18 @@ _Result = TypeVar("_Result")
 _MAX_HEARTBEAT_SECONDS = 1
 _PAUSE_EVERY_SECONDS = 0.5
 _OUTAGE_RETRY_SECONDS = 0.5
+# A task in another's pause has this long, whatever its job's size promised.
+_GUEST_SECONDS = 10
 
 _log = logging.getLogger(__name__)
 
 
 class Stopping(Exception):
     """The worker is shutting down."""
+
+
+class Outgrown(Exception):
+    """The task is too large for another's pause."""
 
 
 class Attempt:
@@ -36,12 +42,16 @@ class Attempt:
         lease: Lease,
         stopping: Callable[[], bool],
         on_pause: Callable[[], object] | None,
+        *,
+        guest: bool = False,
     ) -> None:
+        """A `guest` runs in another task's pause."""
         self.service, self.lease, self.job = service, lease, lease.job
         self._stopping, self._on_pause = stopping, on_pause
-        self._lost = False
+        self._guest, self._thread = guest, threading.current_thread()
+        self._lost = self._pausing = False
         self._ended = threading.Event()
-        self._checked_at = self._paused_at = time.monotonic()
+        self._started_at = self._checked_at = self._paused_at = time.monotonic()
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
@@ -57,13 +67,28 @@ class Attempt:
             raise LeaseLost
         if self._stopping():
             raise Stopping
+        if self._guest and self._checked_at - self._started_at > _GUEST_SECONDS:
+            raise Outgrown
+
+    def outgrow(self) -> None:
+        """For a stage that finds its job to be large."""
+        if self._guest:
+            raise Outgrown
+        if self.lease.task.quick:
+            self.record(manager.mark_outgrown)
+            self.lease.task.quick = False
 
     def pause(self) -> None:
         """Like `check`, and now and then lets small jobs use this process, lest they wait for a huge one."""
         self.check()
-        if self._on_pause and self._checked_at - self._paused_at > _PAUSE_EVERY_SECONDS:
-            self._on_pause()
-            self._checked_at = self._paused_at = time.monotonic()
+        due = self._checked_at - self._paused_at > _PAUSE_EVERY_SECONDS
+        if self._on_pause and due and threading.current_thread() is self._thread:
+            self._pausing = True  # Meanwhile it is the guest that must make headway.
+            try:
+                self._on_pause()
+            finally:
+                self._checked_at = self._paused_at = time.monotonic()
+                self._pausing = False
 
     def record(
         self,
@@ -77,13 +102,14 @@ class Attempt:
                 return change(self.service, self.lease, *arguments, **keywords)
             except Outage as error:
                 _log.debug("waiting: %s", error, extra=self.lease.log_fields)
+                self._started_at = time.monotonic()  # Waiting is no sign of size.
                 self.check()
                 time.sleep(_OUTAGE_RETRY_SECONDS)
 
     def _beat(self) -> None:
         settings = self.service.settings
         while not self._ended.wait(min(settings.lease_seconds / 4, _MAX_HEARTBEAT_SECONDS)):
-            if time.monotonic() - self._checked_at > settings.stall_seconds:
+            if not self._pausing and time.monotonic() - self._checked_at > settings.stall_seconds:
                 _log.error("no headway, so this process ends", extra=self.lease.log_fields)
                 os._exit(1)  # A stuck thread cannot be interrupted. The pool starts a fresh process.
             with suppress(Outage):

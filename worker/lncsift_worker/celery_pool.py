@@ -9,7 +9,7 @@ from kombu import Queue
 
 from lncsift.service.logs import configure_logging
 from lncsift.service.wakeups import WAKE, make_celery
-from lncsift_worker.process import WorkerChoices, start_runner
+from lncsift_worker.process import WorkerChoices, ending_if_sick, start_runner
 
 # Far below the time after which Redis delivers an unacknowledged message again.
 _SHIFT_SECONDS = 300
@@ -55,7 +55,9 @@ def run_pool(
 @shared_task(name=WAKE)
 def wake() -> None:
     runner = _runner()
-    if runner.drain(_SHIFT_SECONDS):
+    with ending_if_sick():
+        more = runner.drain(_SHIFT_SECONDS)
+    if more:
         runner.service.wake(next(iter(runner.queues)))
 
 

@@ -1,9 +1,9 @@
 """The classify stage: turn one chunk into its output."""
 
 import time
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, partial
 
-from lncsift._util.parallel import ordered_map
 from lncsift.jobs import manager
 from lncsift.jobs.leases import StoredOutput
 from lncsift.models.model import Model
@@ -11,38 +11,47 @@ from lncsift.options import Options
 from lncsift.pipeline.chunks import classify_chunk
 from lncsift.results.chunk_output import ChunkOutput
 from lncsift.results.provenance import software_versions
-from lncsift.sequences.chunks import Chunk
+from lncsift.sequences.chunks import CHUNK_BYTES, Chunk, cut_text
+from lncsift.sequences.ranges import Ranges, read_range
 from lncsift.storage import layout
 from lncsift_worker import chunk_store
 from lncsift_worker.attempt import Attempt
-
-# A GPU has one process, whose threads compute the next features while the device runs the last ones.
-_GPU_FEEDERS = 4
+from lncsift_worker.sources import open_pinned
 
 _software = cache(software_versions)
 
 
 def classify(attempt: Attempt, model: Model) -> None:
     task, storage, runtime = attempt.lease.task, attempt.service.storage, model.runtime
-    assert task.chunk_key and task.chunk_sha256
     options, start = Options.from_json(attempt.job.options), time.perf_counter()
-
-    def process(subchunk: bytes) -> ChunkOutput:
+    outputs, records, nucleotides = [], 0, 0
+    for subchunk in _subchunks(attempt, whole=runtime.device == "gpu"):
         attempt.check()
-        return ChunkOutput.of(classify_chunk(Chunk.from_bytes(subchunk), model, options), options)
-
-    subchunks = chunk_store.fetch(storage, task.chunk_key, task.chunk_sha256, task.position)
-    outputs = list(ordered_map(process, subchunks, _GPU_FEEDERS if runtime.device == "gpu" else 1))
-    data, sha256 = chunk_store.pack([output.to_bytes() for output in outputs])
+        output = ChunkOutput.of(classify_chunk(subchunk, model, options), options)
+        outputs.append(chunk_store.shrunk(output))
+        records, nucleotides = records + output.summary.records, nucleotides + output.summary.nucleotides
+    data, sha256 = chunk_store.pack(outputs)
     key = layout.output_key(attempt.job.id, task.id, task.epoch)
     storage.put(key, data)
     seconds = round(time.perf_counter() - start, 3)
     stored = StoredOutput(key, sha256, runtime.name, runtime.device, seconds, _software(runtime.name))
-    records, nucleotides = (
-        sum(output.summary.records for output in outputs),
-        sum(output.summary.nucleotides for output in outputs),
-    )
     attempt.record(manager.finish_chunk, stored, records, nucleotides)
+
+
+def _subchunks(attempt: Attempt, *, whole: bool) -> Iterable[Chunk]:
+    """If `whole`, as few as the library allows, which makes for large batches."""
+    job, task = attempt.job, attempt.lease.task
+    if job.ranges:
+        size = CHUNK_BYTES if whole else chunk_store.subchunk_bytes(job)
+        open_range = partial(open_pinned, attempt, job.inputs["input"])
+        return read_range(open_range, Ranges(**job.ranges), task.position, size)
+    assert task.chunk_key and task.chunk_sha256
+    stored = chunk_store.fetch(attempt.service.storage, task.chunk_key, task.chunk_sha256, task.position)
+    subchunks = [Chunk.from_bytes(data) for data in stored]
+    if whole and all(each == Chunk(each.text) for each in subchunks):
+        text = b"".join(each.text for each in subchunks)
+        return cut_text(text, 0, len(text), CHUNK_BYTES, job.inputs["input"].name)
+    return subchunks
 
 
 def warm_up(model: Model) -> None:

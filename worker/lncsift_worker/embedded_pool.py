@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 
 from lncsift.service.logs import configure_logging
-from lncsift_worker.process import WorkerChoices, start_runner
+from lncsift_worker.process import WorkerChoices, ending_if_sick, start_runner
 
 # Polls come quickly after a change, and slow down while nothing happens.
 _MIN_POLL_SECONDS, _MAX_POLL_SECONDS = 0.01, 0.1
@@ -53,6 +53,7 @@ def poll() -> None:
         version = watched.execute("PRAGMA data_version").fetchall()
         pause = _MIN_POLL_SECONDS if version != seen else min(1.2 * pause, _MAX_POLL_SECONDS)
         if version != seen or time.monotonic() - looked_at > _LOOK_ANYWAY_SECONDS:
-            runner.drain(float("inf"))
+            with ending_if_sick():
+                runner.drain(float("inf"))
             seen, looked_at = version, time.monotonic()
         time.sleep(pause)

@@ -1,39 +1,75 @@
-"""The plan stage: read the inputs once, hash them, and cut them into chunks.
+"""The plan stage: divide the input into chunks, and hash every input while workers classify them.
 
-The cut depends only on the pinned inputs, so a second attempt keeps every chunk that the first one stored.
+Plain and bgzip FASTA are dealt out as byte ranges. Anything else is streamed: read once, cut, and stored.
+Either depends only on the pinned inputs, so a second attempt keeps every chunk that the first one made.
 """
 
+import hashlib
+import logging
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import asdict
+from functools import partial
 
 from lncsift._util.parallel import ordered_map
 from lncsift.errors import InputError
 from lncsift.jobs import leases, manager
-from lncsift.jobs.inputs import open_input
-from lncsift.jobs.tables import InputRow
+from lncsift.jobs.scheduling import QUICK_BYTES
 from lncsift.options import ROLES, Options, Role
 from lncsift.results.provenance import FileDigest
-from lncsift.sequences.chunks import CHUNK_BYTES
 from lncsift.sequences.inputs import read_chunks
+from lncsift.sequences.ranges import NeedsStream, Ranges, divide, read_exactly
 from lncsift.sequences.source import Source
 from lncsift.storage import layout
-from lncsift.storage.errors import ObjectGone
-from lncsift.storage.interface import Reader
 from lncsift_worker import chunk_store
 from lncsift_worker.attempt import Attempt
+from lncsift_worker.sources import open_pinned, open_source
 
-# A worker can stop only between subchunks.
-_MIN_SUBCHUNKS = 4
 # Chunks are written while the next ones are read. The plan's pace limits how many workers a job can use.
 _WRITERS = 2
+# Hashing is a large job's longest task, and outruns what one connection to a store can bring.
+_FETCHERS = 3
+_HASHED_BYTES = 16 << 20
 
-
-class SourceChanged(Exception):
-    """An input is no longer as it was at submission."""
+_log = logging.getLogger(__name__)
 
 
 def plan(attempt: Attempt) -> None:
+    if ranges := _ranges(attempt):
+        attempt.record(manager.add_ranges, asdict(ranges), len(ranges))
+        attempt.record(manager.finish_plan, len(ranges), {"input": _digest(attempt)})
+    else:
+        _stream(attempt)
+
+
+def _ranges(attempt: Attempt) -> Ranges | None:
+    job, pinned = attempt.job, attempt.job.inputs["input"]
+    if job.ranges:
+        return Ranges(**job.ranges)
+    if job.must_stream or job.chunks or len(job.inputs) > 1:
+        return None
+    limit = attempt.service.settings.max_input_bytes
+    try:
+        return divide(partial(open_pinned, attempt, pinned), pinned.bytes, job.chunk_bytes, limit)
+    except NeedsStream as reason:
+        _log.debug("the input is streamed: %s", reason, extra=attempt.lease.log_fields)
+        return None
+
+
+def _digest(attempt: Attempt) -> FileDigest:
+    pinned, sha256 = attempt.job.inputs["input"], hashlib.sha256()
+
+    def fetch(start: int) -> bytes:
+        end = min(start + _HASHED_BYTES, pinned.bytes)
+        return read_exactly(partial(open_pinned, attempt, pinned), start, end)
+
+    for block in ordered_map(fetch, range(0, pinned.bytes, _HASHED_BYTES), _FETCHERS):
+        sha256.update(block)
+        attempt.pause()
+    return FileDigest(pinned.name, pinned.bytes, sha256.hexdigest())
+
+
+def _stream(attempt: Attempt) -> None:
     job, storage = attempt.job, attempt.service.storage
     stored = attempt.record(leases.stored_chunks)
 
@@ -48,7 +84,7 @@ def plan(attempt: Attempt) -> None:
 
     with ExitStack() as inputs:
         sources = {
-            role: inputs.enter_context(_open(attempt, job.inputs[role]))
+            role: inputs.enter_context(open_source(attempt, job.inputs[role]))
             for role in ROLES
             if role in job.inputs
         }
@@ -64,7 +100,7 @@ def plan(attempt: Attempt) -> None:
 
 def _subchunks(attempt: Attempt, sources: Mapping[Role, Source]) -> Iterator[bytes]:
     job, limit = attempt.job, attempt.service.settings.max_input_bytes
-    size, spliced = min(CHUNK_BYTES, job.chunk_bytes // _MIN_SUBCHUNKS), 0
+    size, spliced = chunk_store.subchunk_bytes(job), 0
     for chunk in read_chunks(sources, Options.from_json(job.options), size, lambda *_: attempt.pause()):
         data = chunk.to_bytes()
         # One short line of an annotation can splice to megabases.
@@ -72,40 +108,6 @@ def _subchunks(attempt: Attempt, sources: Mapping[Role, Source]) -> Iterator[byt
             raise InputError(
                 f"{sources['input'].name}: larger than the limit of {limit:,} bytes when spliced"
             )
+        if spliced > QUICK_BYTES:
+            attempt.outgrow()
         yield data
-
-
-@dataclass(frozen=True)
-class _Watched:
-    """Names the input if it changes midway, and keeps the attempt alive while a slow one trickles in."""
-
-    reader: Reader
-    attempt: Attempt
-    pinned: InputRow
-
-    def read(self, size: int, /) -> bytes:
-        self.attempt.check()
-        with _as_pinned(self.pinned):
-            return self.reader.read(size)
-
-
-@contextmanager
-def _open(attempt: Attempt, pinned: InputRow) -> Iterator[Source]:
-    service = attempt.service
-    with _as_pinned(pinned):
-        reader = open_input(service, pinned)
-    with closing(reader):
-        yield Source(
-            _Watched(reader, attempt, pinned), pinned.name, max_bytes=service.settings.max_input_bytes
-        )
-
-
-@contextmanager
-def _as_pinned(pinned: InputRow) -> Iterator[None]:
-    try:
-        yield
-    except ObjectGone as error:
-        raise SourceChanged(
-            f"{pinned.url or pinned.name} cannot be read as it was submitted: {error}. "
-            "Put it back and retry, or submit again"
-        ) from error

@@ -6,6 +6,8 @@ import os
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -21,8 +23,33 @@ if TYPE_CHECKING:
 
 _VARIABLE = "_LNCSIFT_WORKER"
 _PARENT_POLL_SECONDS = 0.2
+# A process that is sick from its start waits this long, so that its replacements do not spin.
+_SICK_START_SECONDS = 5
 
 _log = logging.getLogger(__name__)
+
+
+class Sick(Exception):
+    """This process cannot be trusted with any task. A fresh one may be."""
+
+
+@contextmanager
+def sick_on_error(symptom: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise Sick(symptom) from error
+
+
+@contextmanager
+def ending_if_sick(pause: float = 0) -> Iterator[None]:
+    """Either pool replaces a process that ends."""
+    try:
+        yield
+    except Sick as error:
+        _log.exception("this process steps aside, because %s", error)
+        time.sleep(pause)
+        os._exit(1)
 
 
 @dataclass(frozen=True)
@@ -44,19 +71,17 @@ class WorkerChoices:
 
 
 def start_runner() -> "Runner":
+    keep_freed_memory(pooled=True)
     family, choices = json.loads(os.environ[_VARIABLE]), WorkerChoices.inherited()
     threading.Thread(target=_end_with, args=(family["parent"],), name="parent", daemon=True).start()
-    keep_freed_memory()
     from lncsift_worker.runner import Runner
 
     folder = scratch.claim_folder()
     tempfile.tempdir = str(folder)
     service, stopping = Service(read_settings()), Path(family["stop_file"]).exists
     runner = Runner(service, choices.queues, choices.runtime, choices.device, folder, stopping)
-    try:
+    with ending_if_sick(_SICK_START_SECONDS):
         runner.warm_up()
-    except Exception:  # Other models may still run, and a job that needs this one is told the cause.
-        _log.exception("the default model did not start")
     _log.info("process ready")
     return runner
 

@@ -1,15 +1,18 @@
 """What one pool process does when woken: claim tasks until none is left, and judge how each one ended.
 
-Bad data fails the job at once. An outage or a shutdown costs it nothing. Anything else counts as one of the
-task's few failures. A job that needs a later release is left to a worker of that release.
+Bad data fails the job at once. An outage, a shutdown or a sick process costs it nothing. Anything else counts
+as one of the task's few failures. A job that needs a later release is left to a worker of that release.
 """
 
 import errno
 import logging
 import os
 import socket
+import tempfile
+import threading
 import time
 from collections.abc import Callable, Collection
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -18,22 +21,35 @@ from lncsift.errors import InputError, ModelError, Outage, UsageError
 from lncsift.jobs import cleanup, manager, queries
 from lncsift.jobs.errors import DamagedChunk, LeaseLost
 from lncsift.jobs.leases import Lease
+from lncsift.jobs.scheduling import queue_of
 from lncsift.jobs.tables import CHUNK_FORMAT, JobRow
 from lncsift.models.bundle import Bundle, find_bundle
 from lncsift.models.model import Model, load_model
 from lncsift.options import DEFAULT_MODEL, ROLES, Device, Options, RuntimeName
+from lncsift.protocol import Stage
+from lncsift.sequences.ranges import NeedsStream
 from lncsift.service.connections import Service
 from lncsift.service.errors import NewerModel
 from lncsift.service.queues import CLASSIFY
 from lncsift.service.registry import fetch_bundle
 from lncsift_worker.assemble import assemble
-from lncsift_worker.attempt import Attempt, Stopping
+from lncsift_worker.attempt import Attempt, Outgrown, Stopping
 from lncsift_worker.classify import classify, warm_up
-from lncsift_worker.plan import SourceChanged, plan
+from lncsift_worker.plan import plan
+from lncsift_worker.process import Sick, sick_on_error
+from lncsift_worker.sources import SourceChanged
 
 _LOADED_MODELS = 4
 _OUTAGE_PAUSE_SECONDS = 1
 _QUICK_SHARE_SECONDS = 0.5
+# A GPU's one process has this many chunks in hand, to fetch, encode and store while the device runs.
+_GPU_CHUNKS = 4
+# After a failure, other processes get the first chance at the task.
+_FAILURE_PAUSE_SECONDS = 1
+# A task claimed more often gets no benefit of the doubt, or it could restart processes for ever.
+_DOUBTFUL_CLAIMS = 4
+# A server that stays away may be so only for this process, for lack of sockets or of a fresh token.
+_OUTAGE_PATIENCE_SECONDS = 300
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 _log = logging.getLogger(__name__)
@@ -55,54 +71,90 @@ class Runner:
         self._known_model: Callable[[str], Bundle] = cache(
             lambda digest: fetch_bundle(service, digest, folder)
         )
-        self.model: Callable[[str], Model] = lru_cache(_LOADED_MODELS)(
-            lambda digest: load_model(fetch_bundle(service, digest, folder), runtime, device)
+        self._load: Callable[[str | Bundle], Model] = lambda model: load_model(model, runtime, device)
+        self._loaded = lru_cache(_LOADED_MODELS)(
+            lambda digest: self._load(fetch_bundle(service, digest, folder))
         )
+        self._models_lock = threading.Lock()
+        self._chunks_at_once = _GPU_CHUNKS if device == "gpu" else 1
+        self._last_failed: dict[Stage, Lease] = {}
+        """For each stage, the task that failed here, unless one has succeeded since."""
+        self._away_since: dict[str, float] = {}
+
+    def model(self, digest: str) -> Model:
+        with self._models_lock:
+            return self._loaded(digest)
 
     def warm_up(self) -> None:
-        bundle = self._known_model(find_bundle(DEFAULT_MODEL).digest)
-        if CLASSIFY in self.queues:
-            warm_up(self.model(bundle.digest))
+        """Raises `Sick` unless the default model runs."""
+        with sick_on_error("the default model does not run"):
+            bundle = self._known_model(find_bundle(DEFAULT_MODEL).digest)
+            if CLASSIFY in self.queues:
+                warm_up(self.model(bundle.digest))
 
     def drain(self, seconds: float, *, during: Lease | None = None) -> bool:
         """Run tasks for about this long. Returns whether time ran out before the work did."""
-        deadline = time.monotonic() + seconds
-        try:
-            while time.monotonic() < deadline:
-                if self.stopping():
+        running: set[Future[None]] = set()
+        with ThreadPoolExecutor(self._chunks_at_once) as pool:
+            try:
+                return self._claim_and_run(time.monotonic() + seconds, during, pool, running)
+            except Outage as error:
+                _log.warning("waiting: %s", error)
+                if not during:  # Whose lease could not be released.
+                    self._bear(error)
+                return False
+            finally:
+                _leave_at_most(0, running)
+
+    def _claim_and_run(
+        self, deadline: float, during: Lease | None, pool: ThreadPoolExecutor, running: set[Future[None]]
+    ) -> bool:
+        while time.monotonic() < deadline:
+            if self.stopping():
+                return False
+            lease = manager.claim(
+                self.service, self.queues, self.name, declined=self._declined, during=during
+            )
+            self._away_since.pop("database", None)
+            if lease is None:
+                if not running:
                     return False
-                lease = manager.claim(
-                    self.service, self.queues, self.name, declined=self._declined, during=during
-                )
-                if lease is None:
-                    return False
-                # A task that has failed before shares its process with none, so no other can fail it again.
-                self._run(lease, shared=not during and not lease.task.failures)
-        except Outage as error:
-            _log.warning("waiting: %s", error)
-            return False
+                _leave_at_most(len(running) - 1, running)
+                continue
+            # A task that has failed before shares its process with none, so no other can fail it again.
+            shared = not during and not lease.task.failures
+            if shared and lease.task.stage == "classify" and self._chunks_at_once > 1:
+                running.add(pool.submit(self._run, lease, shared=False, guest=False))
+                _leave_at_most(self._chunks_at_once - 1, running)
+            elif running and not shared:
+                manager.release(self.service, lease)
+                _leave_at_most(0, running)
+            else:
+                self._run(lease, shared=shared, guest=bool(during))
         return True
 
-    def _run(self, lease: Lease, *, shared: bool) -> None:
-        start = time.perf_counter()
+    def _run(self, lease: Lease, *, shared: bool, guest: bool) -> None:
+        start, cpu_start = time.perf_counter(), time.process_time()
         on_pause = partial(self.drain, _QUICK_SHARE_SECONDS, during=lease) if shared else None
         _log.info("task started", extra=lease.log_fields)
-        with Attempt(self.service, lease, self.stopping, on_pause) as attempt:
+        with Attempt(self.service, lease, self.stopping, on_pause, guest=guest) as attempt:
             try:
                 self._work(attempt)
             except LeaseLost:
                 _log.info("lease lost", extra=lease.log_fields)
                 cleanup.sweep_again(self.service, lease.job)
-            except (Stopping, SystemExit) as error:  # The latter is SIGTERM sent to this very process.
+            except (Stopping, Sick, SystemExit) as error:  # The last is SIGTERM sent to this very process.
                 with suppress(Outage):
                     manager.release(self.service, lease)
                     _log.info("task released", extra=lease.log_fields)
-                if isinstance(error, SystemExit):
+                if not isinstance(error, Stopping):
                     raise
             else:
-                _log.info(
-                    "task ended", extra={**lease.log_fields, "seconds": round(time.perf_counter() - start, 3)}
-                )
+                spent = {
+                    "seconds": round(time.perf_counter() - start, 3),
+                    "cpu_seconds": round(time.process_time() - cpu_start, 3),
+                }
+                _log.info("task ended", extra=lease.log_fields | spent)
 
     def _work(self, attempt: Attempt) -> None:
         lease = attempt.lease
@@ -117,24 +169,64 @@ class Runner:
             else:
                 attempt.record(manager.start)
                 self._do_stage(attempt)
-        except (LeaseLost, Stopping):
+                self._last_failed.pop(lease.task.stage, None)
+                self._away_since.clear()
+        except (LeaseLost, Stopping, Sick):
             raise
+        except Outgrown:
+            _log.info("job is not small after all", extra=lease.log_fields)
+            attempt.record(manager.mark_outgrown)
+            attempt.record(manager.release)
+            self.service.wake(queue_of(lease.task.stage))
+        except NeedsStream as reason:
+            _log.info("job restarted, to stream its input: %s", reason, extra=lease.log_fields)
+            attempt.record(manager.restart, must_stream=True)
         except Outage as error:
             _log.warning("task put back: %s", error, extra=lease.log_fields)
+            self._bear(error)
             attempt.record(manager.release, _OUTAGE_PAUSE_SECONDS)
             time.sleep(_OUTAGE_PAUSE_SECONDS)  # The next task would most likely fare no better.
         except (InputError, UsageError) as error:
             attempt.record(manager.fail_job, "bad_input", str(error))
-        except SourceChanged as error:
-            attempt.record(manager.fail_job, "source_changed", str(error))
-        except ModelError as error:
-            attempt.record(manager.fail_job, "bad_model", str(error))
         except DamagedChunk as error:
             _log.warning("%s", error, extra=lease.log_fields)
             attempt.record(manager.rebuild, error)
         except Exception as error:
-            _log.exception("task failed", extra=lease.log_fields)
-            attempt.record(manager.fail_attempt, *_explain(error))
+            self._judge(attempt, error)
+
+    def _bear(self, outage: Outage) -> None:
+        now = time.monotonic()
+        if now - self._away_since.setdefault(outage.dependency, now) > _OUTAGE_PATIENCE_SECONDS:
+            raise Sick(f"it has long been unable to use the {outage.dependency}") from outage
+
+    def _judge(self, attempt: Attempt, error: Exception) -> None:
+        """Blame the task or this process."""
+        lease, (code, cause) = attempt.lease, _explain(error)
+        if _is_final(error, lease):
+            attempt.record(manager.fail_job, code, cause)
+            return
+        _log.error("task failed", exc_info=error, extra=lease.log_fields)
+        if code != "disk_full":  # No restart makes room.
+            self._examine()
+            earlier = self._last_failed.get(lease.task.stage)
+            if earlier and lease.task.epoch <= _DOUBTFUL_CLAIMS:
+                with suppress(Outage):
+                    manager.pardon(self.service, earlier)
+                raise Sick("two tasks in a row failed") from error
+            self._last_failed[lease.task.stage] = lease
+        attempt.record(manager.fail_attempt, code, cause)
+        time.sleep(_FAILURE_PAUSE_SECONDS)
+
+    def _examine(self) -> None:
+        """Raise `Sick` unless this process can do work that is known to be sound."""
+        with sick_on_error("it cannot use the storage"):
+            self.service.storage.check()
+        with sick_on_error("it cannot use its temporary folder"):
+            tempfile.TemporaryFile().close()
+        self.warm_up()
+        if CLASSIFY in self.queues:
+            with sick_on_error("it cannot load a model"):
+                self._load(DEFAULT_MODEL)
 
     def _obstacle(self, job: JobRow) -> str | None:
         """Why this release cannot do the job. Every stage asks, so that such a job is not even planned."""
@@ -142,7 +234,8 @@ class Runner:
             return f"there is no input {unknown[0]!r}"
         try:
             Options.from_json(job.options)
-            self._known_model(job.model_digest)
+            with self._models_lock:
+                self._known_model(job.model_digest)
         except (UsageError, NewerModel) as error:
             return str(error)
         return None
@@ -157,8 +250,26 @@ class Runner:
                 assemble(attempt)
 
 
+def _leave_at_most(count: int, running: set[Future[None]]) -> None:
+    while len(running) > count:
+        for ended in wait(running, return_when=FIRST_COMPLETED).done:
+            running.remove(ended)
+            ended.result()
+
+
+def _is_final(error: Exception, lease: Lease) -> bool:
+    """Whether every process would meet it. Refused credentials, or a failing loader, may be this one's."""
+    if isinstance(error, SourceChanged):
+        return not error.denied
+    return isinstance(error, ModelError) and lease.task.stage == "plan"
+
+
 def _explain(error: Exception) -> tuple[str, str]:
     """A code and a cause for the job's owner. An unforeseen error's text is for the operator's log alone."""
+    if isinstance(error, SourceChanged):
+        return "source_changed", str(error)
+    if isinstance(error, ModelError):
+        return "bad_model", str(error)
     if isinstance(error, OSError) and error.errno in _NO_SPACE:
         return "disk_full", f"a disk is full ({error.strerror}). Retry once the operator has made room"
     return "internal", f"{type(error).__name__}. The worker's log has the details"

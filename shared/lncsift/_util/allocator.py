@@ -3,15 +3,18 @@
 import ctypes
 import platform
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
-def keep_freed_memory() -> None:
+def keep_freed_memory(*, pooled: bool = False) -> None:
     """glibc hands each large array back to the kernel, and faulting it in again takes a fifth of a run.
 
     This changes the whole process, so the command and the workers call it, and the library does not.
+    If `pooled`, all threads draw on the same memory, so what one task's threads freed serves the next task.
     """
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+        if pooled:
+            libc.mallopt(_M_ARENA_MAX, 1)

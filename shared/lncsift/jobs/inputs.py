@@ -44,18 +44,18 @@ def pin_input(service: Service, key: KeyRow, role: Role, address: str) -> InputR
     )
 
 
-def open_input(service: Service, pinned: InputRow) -> Reader:
+def open_input(service: Service, pinned: InputRow, start: int = 0, end: int | None = None) -> Reader:
     if pinned.upload:
         # Not by version, which a restored copy loses. A closed upload never changes, but a copy can be cut.
         key = upload_key(pinned.upload)
         if (size := service.storage.size(key)) != pinned.bytes:
             raise ObjectGone(f"the stored upload has {size:,} bytes, not {pinned.bytes:,}")
-        return service.storage.open(key)
+        return service.storage.open(key, start=start, end=end)
     from lncsift.storage import s3
 
     assert pinned.url
     try:
-        return s3.ObjectReader(service.s3, *s3.split_url(pinned.url), pinned.version)
+        return s3.ObjectReader(service.s3, *s3.split_url(pinned.url), pinned.version, start, end)
     except AccessDenied as error:
         raise ObjectGone(str(error)) from error
 

@@ -68,4 +68,4 @@ def missing_chunks(service: Service, lease: Lease) -> set[int]:
             for task in session.scalars(select(TaskRow).where(chunks_of(lease.job)))
         }
     stored = set(service.storage.keys(scratch_prefix(lease.job.id)))
-    return {position for position, key in needed.items() if key not in stored}
+    return {position for position, key in needed.items() if key and key not in stored}

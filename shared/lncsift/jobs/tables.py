@@ -83,6 +83,14 @@ class JobRow(Base):
     chunk_bytes: Mapped[int]
     chunk_format: Mapped[int]
     """That of all its tasks. A worker of a later format restarts the job, and an earlier one leaves it."""
+    ranges: Mapped[Json | None]
+    """A `sequences.ranges.Ranges`, if chunks are read from the input itself and not stored."""
+    must_stream: Mapped[bool] = mapped_column(default=False)
+    """One of its ranges could not be read alone."""
+    outgrown: Mapped[bool] = mapped_column(default=False)
+    """It has proved larger than its inputs' stored size suggests."""
+    suits_gpu: Mapped[bool] = mapped_column(default=False)
+    """Its model spends its time in the network."""
 
     bytes_read: Mapped[int] = mapped_column(default=0)
     digests: Mapped[Json | None]
@@ -138,6 +146,7 @@ class TaskRow(Base):
     expires_at: Mapped[float | None]
 
     chunk_key: Mapped[str | None]
+    """None for a range, which its position names."""
     chunk_sha256: Mapped[str | None]
     records: Mapped[int] = mapped_column(default=0)
     output: Mapped[Json | None] = mapped_column("outcome")

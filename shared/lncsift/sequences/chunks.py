@@ -9,6 +9,8 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from lncsift._util import packing
 from lncsift.errors import InputError
 from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
@@ -20,11 +22,14 @@ MAX_NUCLEOTIDES = 2_000_000
 # Room for the longest allowed record with a CRLF after every base.
 MAX_RECORD_BYTES = 4 * MAX_NUCLEOTIDES
 MAX_HEADER_BYTES = 1 << 20
+# A record takes several hundred bytes of memory on its way to the table, however few it has in the file.
+MAX_CHUNK_RECORDS = 50_000
 
 SPACES = string.whitespace.encode()
 LINE_END = re.compile(rb"[\r\n]")
 COMMENT_LINE = re.compile(rb"(?<![^\r\n])[;#][^\r\n]*")
 _LETTERS = string.ascii_letters.encode()
+_UP_TO_RECORD = re.compile(rb"[\r\n](?![;#])[^\r\n>]*+>")
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,7 @@ def cut_fasta(
                 break
         end = _last_record_start(text, start, start + wanted)
         if end > start:
-            yield Chunk(check_headers(text[start:end], source.name))
+            yield from _uncrowded(check_headers(text[start:end], source.name))
             start, wanted = end, chunk_bytes
         elif wanted <= MAX_RECORD_BYTES:
             wanted *= 2
@@ -89,7 +94,31 @@ def cut_fasta(
             text = yield from _pass_overlong(check_headers(text[start:], source.name), stream, keep_overflow)
             start, wanted = 0, chunk_bytes
     if text:
-        yield Chunk(check_headers(text, source.name))
+        yield from _uncrowded(check_headers(text, source.name))
+
+
+def cut_text(text: bytes, start: int, stop: int, chunk_bytes: int, name: str) -> Iterator[Chunk]:
+    """The records from one record's start to another's, in chunks of even size up to about `chunk_bytes`."""
+    while left := stop - start:
+        end = min(next_record_start(text, start + left // -(-left // chunk_bytes)), stop)
+        yield from _uncrowded(check_headers(text[start:end], name))
+        start = end
+
+
+def next_record_start(text: bytes, at: int) -> int:
+    """The first on a line that begins after `at`, or the text's end. Nothing before `at` is looked at."""
+    found = _UP_TO_RECORD.search(text, at)
+    return found.end() - 1 if found else len(text)
+
+
+def _uncrowded(text: bytes) -> Iterator[Chunk]:
+    if np.count_nonzero(np.frombuffer(text, np.uint8) == ord(">")) > MAX_CHUNK_RECORDS:
+        middle = _last_record_start(text, 0, len(text) // 2) or next_record_start(text, len(text) // 2)
+        if middle < len(text):
+            yield from _uncrowded(text[:middle])
+            yield from _uncrowded(text[middle:])
+            return
+    yield Chunk(text)
 
 
 def check_headers(text: bytes, name: str) -> bytes:

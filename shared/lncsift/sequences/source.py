@@ -12,8 +12,8 @@ from lncsift.errors import InputError
 from lncsift.sequences.compression import decompressed, holds_compressed
 
 # The empty block that closes a bgzip file. Every block starts as this one does.
-_BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-_BGZIP_HEAD = 16
+BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+BGZIP_START = BGZIP_END[:16]
 
 
 class Readable(Protocol):
@@ -39,7 +39,7 @@ class _Tap(io.RawIOBase):
             # A pipe may give less than the first bytes that tell the kind of compression.
             while (
                 not self.size
-                and len(data) < _BGZIP_HEAD
+                and len(data) < len(BGZIP_START)
                 and (more := self.stream.read(len(buffer) - len(data)))
             ):
                 data += more
@@ -47,8 +47,8 @@ class _Tap(io.RawIOBase):
             self.failure = error
             raise
         buffer[: len(data)] = data
-        self.head = self.head or data[:_BGZIP_HEAD]
-        self.tail = (self.tail + data[-len(_BGZIP_END) :])[-len(_BGZIP_END) :]
+        self.head = self.head or data[: len(BGZIP_START)]
+        self.tail = (self.tail + data[-len(BGZIP_END) :])[-len(BGZIP_END) :]
         self.size += len(data)
         if self.hash:
             self.hash.update(data)
@@ -96,7 +96,7 @@ class Source:
                 f"{self.name}: the compressed data is {fault} at or before byte {self.size:,} ({error})"
             ) from error
         # An interrupted bgzip stops between blocks, and what it leaves is valid gzip.
-        if len(data) < size and self._tap.head == _BGZIP_END[:_BGZIP_HEAD] and self._tap.tail != _BGZIP_END:
+        if len(data) < size and self._tap.head == BGZIP_START and self._tap.tail != BGZIP_END:
             raise InputError(f"{self.name}: truncated at byte {self.size:,}: bgzip's end marker is missing")
         if holds_compressed(data):
             raise InputError(

@@ -63,10 +63,10 @@ class Service:
 
         return Wakeups(self.settings.broker_url)
 
-    def wake(self, queue: str) -> None:
+    def wake(self, queue: str, count: int = 1) -> None:
         """Call this after the commit that made a task pending."""
         if self.wakeups:
-            self.wakeups.send(queue)
+            self.wakeups.send(queue, count)
 
     def migrate(self) -> None:
         if not self.settings.embedded:

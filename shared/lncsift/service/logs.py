@@ -5,7 +5,20 @@ import logging
 import re
 from datetime import UTC, datetime
 
-_FIELDS = ("job", "stage", "chunk", "epoch", "owner", "worker", "code", "method", "path", "status", "seconds")
+_FIELDS = (
+    "job",
+    "stage",
+    "chunk",
+    "epoch",
+    "owner",
+    "worker",
+    "code",
+    "method",
+    "path",
+    "status",
+    "seconds",
+    "cpu_seconds",
+)
 _SECRETS = re.compile(
     r"""(?<=://)[^/\s"']*(?=@)  # A user and password.
     | (?<=[?&])(?:X-Amz-[\w-]+|token|password)=[^\s&"']*

@@ -55,8 +55,8 @@ class S3Storage:
     def size(self, key: str) -> int:
         return s3.head(self._client, self._bucket, self._prefix + key)["ContentLength"]
 
-    def open(self, key: str, *, start: int = 0) -> s3.ObjectReader:
-        return s3.ObjectReader(self._client, self._bucket, self._prefix + key, None, start)
+    def open(self, key: str, *, start: int = 0, end: int | None = None) -> s3.ObjectReader:
+        return s3.ObjectReader(self._client, self._bucket, self._prefix + key, None, start, end)
 
     def keys(self, prefix: str) -> list[str]:
         listed = s3.list_objects(self._client, self._bucket, self._prefix + prefix)

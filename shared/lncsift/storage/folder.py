@@ -50,7 +50,7 @@ class FolderStorage:
         with self.open(key) as stream:
             return os.fstat(stream.fileno()).st_size
 
-    def open(self, key: str, *, start: int = 0) -> BinaryIO:
+    def open(self, key: str, *, start: int = 0, end: int | None = None) -> BinaryIO:
         try:
             stream = (self.root / key).open("rb")
         except FileNotFoundError:

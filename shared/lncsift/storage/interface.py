@@ -31,7 +31,8 @@ class Storage(Protocol):
 
     def size(self, key: str) -> int: ...
 
-    def open(self, key: str, *, start: int = 0) -> Reader: ...
+    def open(self, key: str, *, start: int = 0, end: int | None = None) -> Reader:
+        """`end` promises that nothing will be read from there on, which spares a server sending it."""
 
     def keys(self, prefix: str) -> list[str]:
         """Every key under a prefix that ends in a slash."""

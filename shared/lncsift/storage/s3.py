@@ -121,9 +121,17 @@ def list_objects(
 class ObjectReader:
     """One version of an object as a stream. botocore retries a request, but not the reading of its body."""
 
-    def __init__(self, client: "S3Client", bucket: str, key: str, etag: str | None, start: int = 0) -> None:
+    def __init__(
+        self,
+        client: "S3Client",
+        bucket: str,
+        key: str,
+        etag: str | None,
+        start: int = 0,
+        end: int | None = None,
+    ) -> None:
         self._client, self._bucket, self._key = client, bucket, key
-        self._etag, self._position = etag, start
+        self._etag, self._position, self._end = etag, start, end
         self._body: StreamingBody | None = self._request()
 
     def read(self, size: int, /) -> bytes:
@@ -150,8 +158,8 @@ class ObjectReader:
 
     def _request(self) -> "StreamingBody":
         conditions: dict[str, Any] = {"IfMatch": self._etag} if self._etag else {}
-        if self._position:
-            conditions["Range"] = f"bytes={self._position}-"
+        if self._position or self._end:
+            conditions["Range"] = f"bytes={self._position}-{self._end - 1 if self._end else ''}"
         try:
             with translated_errors():
                 response = self._client.get_object(Bucket=self._bucket, Key=self._key, **conditions)
@@ -159,5 +167,10 @@ class ObjectReader:
             if self._etag:  # SeaweedFS fails the condition of a missing object too, as if it had changed.
                 head(self._client, self._bucket, self._key)
             raise
+        # A server may ignore a condition or a range, and answer with other bytes.
+        if self._etag not in (None, response["ETag"]):
+            raise ObjectGone("it has changed")
+        if self._position and not response.get("ContentRange", "").startswith(f"bytes {self._position}-"):
+            raise Outage("storage", "it ignored a range of bytes")
         self._etag = response["ETag"]
         return response["Body"]

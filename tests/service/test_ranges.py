@@ -1,0 +1,96 @@
+"""Jobs whose workers read the input by byte range, and those that turn out to need the streaming plan."""
+
+import gzip
+import hashlib
+import re
+
+import pytest
+
+from lncsift.client import Options
+from lncsift.errors import InputError
+from lncsift.sequences.chunks import MAX_RECORD_BYTES
+from lncsift.service.queues import CPU
+from tests.service.rigs import predicted
+from tests.service.support import succeeded, write_transcripts
+from tests.support import EXAMPLE
+from tests.unit.test_ranges import bgzip
+
+pytestmark = pytest.mark.usefixtures("no_pauses")
+
+
+def stored_chunks(bench):
+    return [key for key in bench.service.storage.keys("_scratch/") if key.endswith(".chunk")]
+
+
+@pytest.mark.parametrize("pack", [bytes, bgzip])
+def test_plain_and_bgzip_fasta_are_never_copied(bench, tmp_path, pack):
+    path = write_transcripts(tmp_path / "in.fa", 5)
+    path.write_bytes(data := pack(path.read_bytes()))
+    alice, _ = bench.user()
+    job = alice.submit(path)
+    bench.work()
+
+    outcome = succeeded(alice, job, tmp_path)
+    assert outcome.table == predicted(path) and len(outcome.attempts) > 5
+    assert outcome.provenance["input"]["sha256"] == hashlib.sha256(data).hexdigest()
+    assert outcome.provenance["input"]["bytes"] == len(data) and not stored_chunks(bench)
+
+
+def test_a_record_too_long_for_a_range_has_the_job_streamed(embedded_bench, tmp_path):
+    path, huge = tmp_path / "in.fa", b">chr\n" + b"ACGT" * (MAX_RECORD_BYTES // 2) + b"\n"
+    path.write_bytes(EXAMPLE.read_bytes() * 3 + huge + EXAMPLE.read_bytes())
+    alice, _ = embedded_bench.user()
+    job = alice.submit(path, options=Options(write=("fasta",)))
+    embedded_bench.work()
+
+    assert succeeded(alice, job, tmp_path).table == predicted(path) and stored_chunks(embedded_bench)
+    assert (tmp_path / job.id / "invalid.fa").read_bytes() == huge
+    assert alice.job(job.id).counts.records == 4 * 48 + 1
+
+
+@pytest.mark.parametrize("damage", [lambda text: bgzip(text)[:-28], lambda text: text + gzip.compress(text)])
+def test_a_fault_in_the_last_range_is_refused_in_the_words_of_predict(embedded_bench, tmp_path, damage):
+    path = tmp_path / "in.fa"
+    path.write_bytes(damage(EXAMPLE.read_bytes() * 30))
+    embedded_bench.change(chunk_bytes=1 << 19)
+    alice, _ = embedded_bench.user()
+    job = alice.submit(path)
+    embedded_bench.step()
+    assert alice.job(job.id).counts.chunks > 1
+    embedded_bench.work()
+
+    error = alice.job(job.id).error
+    with pytest.raises(InputError, match=re.escape(error.message)):
+        predicted(path)
+    assert error.code == "bad_input"
+
+
+@pytest.mark.parametrize("left", [2, 0], ids=["between ranges", "before the assembly"])
+def test_nothing_is_published_if_the_object_changes(real_bench, servers, tmp_path, left):
+    path, other = write_transcripts(tmp_path / "in.fa", 3), tmp_path / "other.fa"
+    other.write_bytes(path.read_bytes().replace(b"A", b"C"))
+    alice, _ = real_bench.user(s3_prefixes=["s3://inputs"])
+    job = alice.submit(servers.put_input(path, "moving.fa"))
+    real_bench.step()
+    for _ in range(alice.job(job.id).counts.chunks - left):
+        real_bench.step()
+    servers.put_input(other, "moving.fa")
+    real_bench.work()
+    assert alice.job(job.id).error.code == "source_changed"
+    assert not real_bench.service.storage.keys("alice/")
+
+    servers.put_input(path, "moving.fa")
+    alice.retry(job.id)
+    real_bench.work()
+
+    assert succeeded(alice, job, tmp_path).table == predicted(path)
+
+
+def test_only_slow_models_count_towards_gpus(bench):
+    alice, http = bench.user()
+    jobs = [alice.submit(EXAMPLE, model=name) for name in ("fused", "mdeep")]
+    bench.runner.queues = [CPU]
+    bench.work()
+
+    metrics, chunks = http.get("/metrics").text, alice.job(jobs[1].id).counts.chunks
+    assert f"lncsift_gpu_chunks {chunks}.0" in metrics and f"lncsift_pending_chunks {2 * chunks}.0" in metrics

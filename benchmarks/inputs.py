@@ -1,9 +1,12 @@
 """The files that benchmarks run on, made from the corpus with a fixed seed."""
 
 import random
+import shutil
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
+
+from Bio.bgzf import BgzfWriter
 
 from lncsift._util.files import atomic_write
 from lncsift.sequences.fasta import read_fasta
@@ -49,6 +52,16 @@ def benchmark_input(corpus: Path, nucleotides: int, folder: Path) -> Path:
     """Human and mouse test transcripts, shuffled and repeated under new ids. Made once for each size."""
     path = folder / f"transcripts-{nucleotides}.fa"
     return path if path.exists() else write_fasta(path, up_to(shuffled_forever(corpus), nucleotides))
+
+
+def bgzipped(path: Path, folder: Path) -> Path:
+    packed = folder / f"{path.name}.bgz"
+    if not packed.exists():
+        partial = packed.with_suffix(".partial")
+        with path.open("rb") as text, BgzfWriter(partial, "wb", compresslevel=1) as stream:
+            shutil.copyfileobj(text, stream)
+        partial.rename(packed)
+    return packed
 
 
 def count_nucleotides(path: Path) -> int:

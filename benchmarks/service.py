@@ -6,30 +6,32 @@ Exits with 1 if a target is missed. At full size it needs about 20 GB of disk.
 """
 
 import argparse
-import csv
+import filecmp
+import gzip
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
 
 import httpx
 
 from benchmarks import service_costs
-from benchmarks.inputs import benchmark_input, shuffled_forever, write_fasta
-from benchmarks.measure import measure
+from benchmarks.inputs import benchmark_input, bgzipped, shuffled_forever, write_fasta
+from benchmarks.measure import Cost, measure, typical
 from benchmarks.peers import cpc2_rate
 from lncsift.client import Client, Job
 from scripts.cluster import LNCSIFT, Cluster
-from scripts.servers import Servers
+from scripts.servers import INPUT_BUCKET, Servers
 
 WORKERS = 2
 NUCLEOTIDES = 400_000_000
 CPC2_SAMPLE = 20_000_000
 TABLE_JOBS = 100_000
+EMPTY_RECORDS = 5_000_000
 
 
 class Report:
@@ -53,57 +55,90 @@ def run_job(client: Client, source: str | Path) -> tuple[Job, float]:
     return job, job.times.succeeded.timestamp() - start
 
 
-def same_calls(first: Path, second: Path) -> bool:
-    with first.open() as one, second.open() as other:
-        tables = (csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE) for lines in (one, other))
-        return all(
-            a
-            and b
-            and (a["id"], a["label"]) == (b["id"], b["label"])
-            and abs(float(a["p_lncrna"] or -1) - float(b["p_lncrna"] or -1)) <= 1e-4
-            for a, b in zip_longest(*tables)
+def against_predict(
+    cluster: Cluster, client: Client, path: Path, nucleotides: int, repeats: int, report: Report
+) -> tuple[service_costs.JobCosts, float]:
+    """Runs alternate, so that both meet the same machine. Returns the job's costs and its seconds."""
+    folder, url = cluster.servers.folder, cluster.servers.put_input(path, path.name)
+    predicted: list[Cost] = []
+    served = []
+    for _ in range(repeats):
+        predicted.append(measure([*LNCSIFT, "predict", path, "--outdir", folder / "local", "--force"]))
+        before = service_costs.cpu_seconds(cluster)
+        with service_costs.scratch_watched(cluster) as scratch:
+            job, seconds = run_job(client, url)
+        served.append((seconds, service_costs.job_costs(cluster, job, before), job, scratch))
+    local, (seconds, costs, job, scratch) = (
+        typical(predicted),
+        sorted(served, key=lambda run: run[0])[repeats // 2],
+    )
+    client.download(job.id, folder / job.id)
+    same = filecmp.cmp(*(folder / side / "predictions.tsv" for side in ("local", job.id)), shallow=False)
+    written = [size for key, size in scratch.items() if job.id in key]
+    for name, each in {"lncsift predict --outdir": local.seconds, "service": seconds}.items():
+        report.figure(f"{name}, median of {repeats}", f"{each:.2f} s, {nucleotides / each / 1e6:.0f} Mnt/s")
+    share, cpu = (
+        local.seconds / seconds,
+        {name: each * costs.chunks for name, each in costs.cpu_seconds.items()},
+    )
+    report.target("service against predict", f"{share:.0%} of its rate", share >= 0.9, "90%")
+    spent = ", ".join(f"{name} {each:.1f}" for name, each in cpu.items())
+    report.figure("CPU seconds", f"predict {local.cpu_seconds:.1f}; {spent}")
+    report.target("same table as predict", str(same), same, "byte for byte")
+    report.target(
+        "scratch, against the input's size",
+        f"{sum(written) / job.input.bytes:.1%}, in {len(written)} objects",
+        len(written) >= costs.chunks and 10 * sum(written) < job.input.bytes,
+        "a tenth",
+    )
+    return costs, seconds
+
+
+def empty_records(cluster: Cluster, client: Client, small: Path, count: int, report: Report) -> None:
+    print(f"{count:,} empty records, and 100 transcripts")
+    text = b">e\n" * count + small.read_bytes()
+    for name, data in {"empty.fa": text, "empty.fa.gz": gzip.compress(text)}.items():
+        (path := cluster.servers.folder / name).write_bytes(data)
+        job, seconds = run_job(client, path)
+        megabytes = service_costs.peak_megabytes(cluster)["workers"]
+        met = megabytes < 700 and job.counts.records == count + 100
+        report.target(
+            f"{name}: largest worker process", f"{megabytes:.0f} MB, in {seconds:.1f} s", met, "700 MB"
         )
 
 
 def large_jobs(
     cluster: Cluster, client: Client, arguments: argparse.Namespace, small: Path, report: Report
 ) -> service_costs.JobCosts:
-    folder, size = cluster.servers.folder, round(NUCLEOTIDES * arguments.scale)
+    size = round(NUCLEOTIDES * arguments.scale)
     sample, standard, tenfold = (
         benchmark_input(arguments.corpus, each, arguments.work)
         for each in (min(CPC2_SAMPLE, size), size, 10 * size)
     )
     print(f"A job of {size / 1e6:,.0f} Mnt, by s3:// address")
-    peer = cpc2_rate(sample, folder)
-    local = measure([*LNCSIFT, "predict", standard, "--outdir", folder / "local", "--force"], repeats=3)
-    url = cluster.servers.put_input(standard, "standard.fa")
-    job, seconds = sorted((run_job(client, url) for _ in range(3)), key=lambda run: run[1])[1]
-    client.download(job.id, folder / "remote")
-    same = same_calls(folder / "local" / "predictions.tsv", folder / "remote" / "predictions.tsv")
+    seconds = against_predict(cluster, client, standard, size, 3, report)[1]
+    peer = cpc2_rate(sample, cluster.servers.folder)
     report.figure("CPC2", f"{peer / 1e6:.2f} Mnt/s")
-    report.figure(
-        "lncsift predict --outdir, median of 3",
-        f"{local.seconds:.2f} s, {size / local.seconds / 1e6:.0f} Mnt/s",
-    )
-    report.figure("service, median of 3", f"{seconds:.2f} s, {size / seconds / 1e6:.0f} Mnt/s")
-    report.figure("service against predict", f"{local.seconds / seconds:.0%} of its rate")
     report.target(
         "service against CPC2", f"{size / seconds / peer:.1f} times", size / seconds >= 8 * peer, "8 times"
     )
-    report.target("same calls as predict", str(same), same, "within 1e-4")
+    print("The same as bgzip")
+    against_predict(cluster, client, bgzipped(standard, arguments.work), size, 3, report)
 
     print(f"A job of {size / 1e5:,.0f} Mnt")
-    url = cluster.servers.put_input(tenfold, "tenfold.fa")
-    before = service_costs.cpu_seconds(cluster)
-    job, longer = run_job(client, url)
-    costs = service_costs.job_costs(cluster, job, before)
-    report.target(
-        "time", f"{longer:.1f} s, {longer / seconds:.1f} times as long", longer <= 12 * seconds, "12 times"
-    )
+    costs, longer = against_predict(cluster, client, tenfold, 10 * size, 1, report)
+    report.target("time", f"{longer / seconds:.1f} times as long", longer <= 12 * seconds, "12 times")
+    for clock, (stage, longest, total) in costs.longest_task.items():
+        report.target(
+            f"longest task, in {clock}",
+            f"{stage}, {longest:.1f} of {total:.1f}: 1/{total / longest:.1f}",
+            15 * longest <= total,
+            "a fifteenth",
+        )
     for name, megabytes in service_costs.peak_megabytes(cluster).items():
         report.target(f"largest process: {name}", f"{megabytes:.0f} MB", megabytes < 700, "700 MB")
 
-    behind = client.submit(url)
+    behind = client.submit(f"s3://{INPUT_BUCKET}/{tenfold.name}")
     time.sleep(longer / 10)
     seconds = run_job(client, small)[1]
     overtook = not client.job(behind.id).finished
@@ -187,6 +222,7 @@ def main() -> None:
             with cluster.client(key) as client:
                 first = run_job(client, small)[0]
                 costs = large_jobs(cluster, client, arguments, small, report)
+                empty_records(cluster, client, small, EMPTY_RECORDS, report)
                 small_jobs(cluster, key, small, report)
                 polling(cluster, key, first, report)
                 for worker in cluster.workers:

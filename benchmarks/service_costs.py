@@ -4,6 +4,8 @@ import json
 import re
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,8 +17,9 @@ from lncsift.jobs.leases import StoredOutput
 from lncsift.service.connections import Service
 from lncsift.service.queues import CLASSIFY, CPU
 from lncsift.service.settings import Settings
+from lncsift.storage.s3 import list_objects
 from scripts.cluster import Cluster
-from scripts.servers import Process
+from scripts.servers import SERVICE_BUCKET, Process
 
 FLEETS = (100, 1000)
 _EMPTY_CHUNKS = 500
@@ -26,9 +29,12 @@ _EMPTY_CHUNKS = 500
 class JobCosts:
     """For one chunk of a large job."""
 
+    chunks: int
     megabytes: float
     stage_seconds: dict[str, float]
     cpu_seconds: dict[str, float]
+    longest_task: dict[str, tuple[str, float, float]]
+    """By each clock: its stage, its time, and that of all the job's tasks."""
 
 
 @dataclass(frozen=True)
@@ -75,16 +81,36 @@ def peak_megabytes(cluster: Cluster) -> dict[str, float]:
     return {name: max(map(peak, group)) for name, group in _parts(cluster).items()}
 
 
+@contextmanager
+def scratch_watched(cluster: Cluster) -> Iterator[dict[str, int]]:
+    """Gives the size of every scratch object, once the block ends. Until then a trigger puts sweeps off."""
+    sql, sizes = cluster.servers.sql, dict[str, int]()
+    sql(
+        """CREATE FUNCTION later() RETURNS trigger LANGUAGE plpgsql
+               AS 'BEGIN NEW.sweep_at = NEW.sweep_at + 3600; RETURN NEW; END';
+           CREATE TRIGGER later BEFORE UPDATE OF ended_at ON jobs FOR EACH ROW EXECUTE FUNCTION later()"""
+    )
+    yield sizes
+    sizes.update(list_objects(cluster.servers.s3_client, SERVICE_BUCKET, "service/_scratch/"))
+    sql("DROP FUNCTION later CASCADE; UPDATE jobs SET sweep_at = 0 WHERE sweep_at IS NOT NULL")
+
+
 def job_costs(cluster: Cluster, job: Job, cpu_before: dict[str, float]) -> JobCosts:
     time.sleep(0.5)  # For the last line of the log.
-    chunks, stages = job.counts.chunks, Counter[str]()
-    for worker in cluster.workers:
-        for entry in (json.loads(line) for line in worker.output().splitlines() if job.id in line):
-            stages[entry.get("stage", "")] += entry.get("seconds", 0)
+    lines = (line for worker in cluster.workers for line in worker.output().splitlines() if job.id in line)
+    tasks = [entry for entry in map(json.loads, lines) if entry["message"] == "task ended"]
+    chunks, stages, longest = job.counts.chunks, Counter[str](), {}
+    for task in tasks:
+        stages[task["stage"]] += task["seconds"]
+    for clock, field in {"seconds": "seconds", "CPU seconds": "cpu_seconds"}.items():
+        seconds, stage = max((task[field], task["stage"]) for task in tasks)
+        longest[clock] = stage, seconds, sum(task[field] for task in tasks)
     return JobCosts(
+        chunks,
         job.input.bytes / chunks / 1e6,
         {stage: stages[stage] / chunks for stage in ("plan", "classify", "assemble")},
         {name: (seconds - cpu_before[name]) / chunks for name, seconds in cpu_seconds(cluster).items()},
+        longest,
     )
 
 
@@ -99,10 +125,7 @@ def database_costs(cluster: Cluster) -> DatabaseCosts:
     assert plan
     output = StoredOutput("key", "sha256", "onnx", "cpu", 0, {})
     before, locked = cpu_seconds(cluster)["Postgres"], 0.0
-    for position in range(_EMPTY_CHUNKS):
-        start = time.perf_counter()
-        manager.add_chunk(service, plan, position, "key", "sha256", 0)
-        locked += time.perf_counter() - start
+    manager.add_ranges(service, plan, {"size": _EMPTY_CHUNKS}, _EMPTY_CHUNKS)
     while lease := manager.claim(service, [CLASSIFY], "benchmark"):
         start = time.perf_counter()
         manager.finish_chunk(service, lease, output, 1, 1)
@@ -120,13 +143,14 @@ def print_limits(job: JobCosts, database: DatabaseCosts) -> None:
     print(f"  {'its job, locked for at most':<50} {database.job_locked * 1e3:.1f} ms")
 
     print("One job keeps this many classifying processes busy")
-    print(f"  {'as its one planner feeds them':<50} {stages['classify'] / stages['plan']:.1f}")
+    serial = max(stages["plan"], stages["assemble"])
+    print(f"  {'while its input is hashed or it is assembled':<50} {stages['classify'] / serial:.1f}")
     print(f"  {'as its lock lets them commit':<50} {stages['classify'] / database.job_locked:.0f}")
 
     per_chunk = {
         "chunks a second": 1,
-        "large jobs at once, to keep them busy": stages["plan"],
-        "S3 traffic, GB/s": 3 * job.megabytes / 1e3,  # The input is read, and each chunk written and read.
+        "large jobs at once, to keep them busy": stages["plan"] + stages["assemble"],
+        "S3 traffic, GB/s": 2 * job.megabytes / 1e3,  # The input is read to be hashed, and again by range.
         "S3 server cores": cpu["S3"],
         "Postgres cores": database.cpu,
         "Redis cores": cpu["Redis"],

@@ -6,6 +6,7 @@ The seed fixes the faults and their timing, though not the instruction at which 
 """
 
 import argparse
+import gzip
 import random
 import signal
 import tempfile
@@ -18,6 +19,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.inputs import bgzipped
 from lncsift.client import Client, Job
 from lncsift.service.wakeups import Wakeups
 from scripts.cluster import Cluster
@@ -76,7 +78,9 @@ def keep_submitting(
 ) -> Counter[str]:
     outcomes = Counter[str]()
     while not stop.is_set():
-        job = client.wait(client.submit(sources[outcomes.total() % 2]).id, timeout=PATIENCE_SECONDS)
+        job = client.wait(
+            client.submit(sources[outcomes.total() % len(sources)]).id, timeout=PATIENCE_SECONDS
+        )
         # Three deaths under one task are, rightly, taken for a task that kills.
         while job.error and job.error.code == "worker_lost":
             outcomes["retried after three deaths"] += 1
@@ -120,7 +124,11 @@ def main() -> None:
             cluster.add_worker()
         path = servers.folder / "transcripts.fa"
         path.write_text("".join(EXAMPLE.read_text().replace(">", f">{copy}_") for copy in range(60)))
-        sources = [str(path), servers.put_input(path, path.name)]
+        zipped = path.with_suffix(".gz")
+        zipped.write_bytes(gzip.compress(path.read_bytes()))
+        # The first two are read by range, and the last is streamed. Each goes by upload and by address.
+        files = path, bgzipped(path, servers.folder), zipped
+        sources = [source for file in files for source in (str(file), servers.put_input(file, file.name))]
         client = cluster.client(cluster.command("keys", "create", "soak", "--allow-s3", "s3://inputs"))
         cluster.wait_ready()
         expected = table_of(client, client.wait(client.submit(path).id))

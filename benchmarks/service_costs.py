@@ -101,7 +101,7 @@ def job_costs(cluster: Cluster, job: Job, cpu_before: dict[str, float]) -> JobCo
     tasks = [entry for entry in map(json.loads, lines) if entry["message"] == "task ended"]
     chunks, stages, longest = job.counts.chunks, Counter[str](), {}
     for task in tasks:
-        stages[task["stage"]] += task["seconds"]
+        stages[task["stage"]] += task["cpu_seconds"]
     for clock, field in {"seconds": "seconds", "CPU seconds": "cpu_seconds"}.items():
         seconds, stage = max((task[field], task["stage"]) for task in tasks)
         longest[clock] = stage, seconds, sum(task[field] for task in tasks)
@@ -137,7 +137,7 @@ def print_limits(job: JobCosts, database: DatabaseCosts) -> None:
     stages, cpu = job.stage_seconds, job.cpu_seconds
     print(f"One chunk of {job.megabytes:.1f} MB costs")
     for stage, seconds in stages.items():
-        print(f"  {f'{stage}, in a worker process':<50} {seconds * 1e3:.1f} ms")
+        print(f"  {f'{stage}, CPU in a worker process':<50} {seconds * 1e3:.1f} ms")
     for name, seconds in (("Postgres", database.cpu), ("Redis", cpu["Redis"]), ("S3", cpu["S3"])):
         print(f"  {f'{name}, CPU':<50} {seconds * 1e3:.1f} ms")
     print(f"  {'its job, locked for at most':<50} {database.job_locked * 1e3:.1f} ms")

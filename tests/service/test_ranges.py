@@ -7,9 +7,11 @@ import re
 import pytest
 
 from lncsift.client import Options
-from lncsift.errors import InputError
+from lncsift.errors import InputError, Outage
 from lncsift.sequences.chunks import MAX_RECORD_BYTES
 from lncsift.service.queues import CPU
+from lncsift.storage import s3
+from lncsift.storage.errors import ObjectGone
 from tests.service.rigs import predicted
 from tests.service.support import succeeded, write_transcripts
 from tests.support import EXAMPLE
@@ -84,6 +86,18 @@ def test_nothing_is_published_if_the_object_changes(real_bench, servers, tmp_pat
     real_bench.work()
 
     assert succeeded(alice, job, tmp_path).table == predicted(path)
+
+
+@pytest.mark.parametrize(("ignored", "error"), [("IfMatch", ObjectGone), ("Range", Outage)])
+def test_a_server_that_ignores_what_was_asked_is_not_believed(real_bench, servers, ignored, error):
+    servers.put_input(EXAMPLE, "a.fa")
+    client = real_bench.service.s3
+    client.meta.events.register(
+        "before-parameter-build.s3.GetObject", lambda params, **_: params.pop(ignored)
+    )
+
+    with pytest.raises(error):
+        s3.ObjectReader(client, "inputs", "a.fa", '"another"' if ignored == "IfMatch" else None, 100, 200)
 
 
 def test_only_slow_models_count_towards_gpus(bench):

@@ -1,6 +1,6 @@
 """The corpus's labelled sets, and what the peers score on them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from benchmarks.inputs import sequences
@@ -9,6 +9,11 @@ TRAINING_SETS = (
     *("human", "human-refseq", "mouse", "zebrafish", "fruitfly", "celegans"),
     *("arabidopsis", "wheat", "maize", "pombe", "small-orf"),
 )
+CLADE_SPECIES = (
+    *("babesia_bovis", "babesia_microti", "candida_albicans", "dictyostelium_discoideum"),
+    *("oryza_sativa", "perkinsela_sp", "saccharomyces_cerevisiae", "ustilago_maydis"),
+)
+CODING_GROUPS = ("fungi", "invertebrates", "organelles", "plants", "toxins", "vertebrates")
 
 # Balanced accuracy (%) on the test files: the best of CPAT 3.0.5 (with each of its four published models),
 # CPC2 and LncDC 1.3.5, at their published cut-offs. These figures come with the corpus.
@@ -32,6 +37,28 @@ BEST_PEER = {
 
 def labelled_file(corpus: Path, name: str, split: str, kind: str) -> Path:
     return corpus / name / f"{split}.{kind}.fa.xz"
+
+
+def training_files(data: Path, without: Collection[str] = ()) -> dict[str, list[Path]]:
+    """What the default model is made from, as the arguments of `lncsift.train`."""
+    sets, species, groups = (
+        [name for name in names if name not in without]
+        for names in (TRAINING_SETS, CLADE_SPECIES, CODING_GROUPS)
+    )
+
+    def corpus(split: str, kind: str) -> list[Path]:
+        return [labelled_file(data / "corpus", name, split, kind) for name in sets]
+
+    def clades(names: list[str], kind: str) -> list[Path]:
+        return [data / "clades" / "train" / f"{name}.{kind}.fa.xz" for name in names]
+
+    return {
+        "coding": corpus("train", "coding") + clades(species, "coding"),
+        "lncrna": corpus("train", "lncrna") + clades(species, "noncoding"),
+        "extra_coding": clades(groups, "coding"),
+        "valid_coding": corpus("valid", "coding"),
+        "valid_lncrna": corpus("valid", "lncrna"),
+    }
 
 
 def labelled_set(corpus: Path, name: str, split: str) -> tuple[list[str], list[str]]:

@@ -24,6 +24,10 @@ def sequences(*paths: Path) -> list[str]:
     ]
 
 
+def reversed_strand(transcript: str) -> str:
+    return transcript.translate(str.maketrans("ACGT", "TGCA"))[::-1]
+
+
 def write_fasta(path: Path, transcripts: Iterable[str]) -> Path:
     """Write 60-column lines under the ids `t0`, `t1` and so on."""
     path.parent.mkdir(parents=True, exist_ok=True)

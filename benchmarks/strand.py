@@ -12,6 +12,7 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.corpus import labelled_set, print_table
+from benchmarks.inputs import reversed_strand
 from benchmarks.robustness import calls, percent
 from lncsift.evaluation.metrics import measure
 from lncsift.models.model import Model, load_model
@@ -19,11 +20,9 @@ from lncsift.options import DEFAULT_MODEL
 
 SPECIES = ("human", "mouse", "zebrafish", "arabidopsis", "maize")
 
-_COMPLEMENT = str.maketrans("ACGT", "TGCA")
-
 
 def strand_figures(model: Model, coding: list[str], lncrna: list[str]) -> dict[str, float]:
-    flipped = [each.translate(_COMPLEMENT)[::-1] for each in coding]
+    flipped = list(map(reversed_strand, coding))
     given, back, kept = (calls(model, transcripts) for transcripts in (coding, flipped, lncrna))
     both = calls(model, coding[::2] + flipped[1::2] + lncrna, "both")
     is_lncrna = np.arange(len(both)) >= len(coding)

@@ -44,3 +44,9 @@ def write_pair(folder, name, count, seed=0):
         write_fasta(folder / f"{name}_coding.fa", sequences(mrna, count, seed)),
         write_fasta(folder / f"{name}_lncrna.fa", sequences(lncrna, count, seed)),
     )
+
+
+def in_ciliate_code(gene):
+    """A CDS with the same protein under genetic code 6, where TAA and TAG are glutamine."""
+    codons = (gene[at : at + 3] for at in range(0, len(gene) - 3, 3))
+    return "".join({"CAA": "TAA", "CAG": "TAG"}.get(codon, codon) for codon in codons) + "TGA"

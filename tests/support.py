@@ -41,10 +41,12 @@ def reverse_complement(sequence):
     return sequence.translate(str.maketrans("ACGT", "TGCA"))[::-1]
 
 
-def assert_same_table(table, expected):
+def assert_same_table(table, expected, but=()):
     """Every cell is the same, but for the last digits of a probability, which differ between processors."""
     rows, wanted = table_rows(table), table_rows(expected)
     assert len(rows) == len(wanted) > 0
     for row, other in zip(rows, wanted, strict=True):
         assert abs(float(row.pop("p_lncrna") or -1) - float(other.pop("p_lncrna") or -1)) <= 1e-4, row["id"]
+        for column in but:
+            del row[column], other[column]
         assert list(row.items()) == list(other.items())

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
@@ -13,8 +14,21 @@ from lncsift_cli.declared import annotation_of
 ModelOption = Annotated[str, typer.Option("--model", metavar="NAME|DIR", help="See `lncsift models`.")]
 if TYPE_CHECKING:
     HybridOption: TypeAlias = Hybrid
+    GeneticCodeOption: TypeAlias = int
+    SkipChecksOption: TypeAlias = bool
 else:
     HybridOption = annotation_of("hybrid")
+    GeneticCodeOption = annotation_of("genetic_code")
+    SkipChecksOption = annotation_of("skip_checks")
+AnnotationOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--annotation", metavar="GTF|GFF3", help="Take both classes from its biotypes. Needs --genome."
+    ),
+]
+GenomeOption = Annotated[
+    Path | None, typer.Option("--genome", metavar="FASTA", help="The annotation's genome.")
+]
 RuntimeOption = Annotated[
     RuntimeName | None, typer.Option("--runtime", help="By default onnx on a CPU, and tensorflow on a GPU.")
 ]

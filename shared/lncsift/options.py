@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, Self, TypeVar, get_args
 
 from lncsift.errors import UsageError
+from lncsift.sequences.genetic_codes import GENETIC_CODES
 
 _Value = TypeVar("_Value")
 
@@ -82,6 +83,13 @@ class Options:
     skip_checks: bool = _option(
         False, "Skip the genome check", "Splice even if the genome does not seem to be the annotation's own."
     )
+    genetic_code: int = _option(
+        0,
+        "Genetic code",
+        "NCBI's number for it, such as 1 (standard), 2 (vertebrate mitochondria) or 6 (ciliates). "
+        "With 0, a record follows the standard code unless it surely codes under a common other one.",
+        allowed=(0, *GENETIC_CODES),
+    )
 
     def __post_init__(self) -> None:
         for option in OPTIONS:
@@ -143,6 +151,8 @@ class OptionInfo:
     """The further input that a value needs."""
     architecture: Architecture | None = None
     """The only one that has a use for it."""
+    allowed: tuple[int, ...] = ()
+    """The only values of a `number`, if it cannot be any."""
 
     @property
     def flag(self) -> str:
@@ -156,6 +166,10 @@ class OptionInfo:
         elif self.kind == "one":
             return self._choice(value)
         elif type(value) is type(self.default) and value >= 0:
+            if self.allowed and value not in self.allowed:
+                raise UsageError(
+                    f"{self.name} must be one of {', '.join(map(str, self.allowed))}, not {value}"
+                )
             return value
         raise UsageError(f"{self.name} cannot be {value!r}")
 

@@ -4,6 +4,7 @@ from statistics import fmean
 
 import pytest
 
+from benchmarks import clades, orfs
 from benchmarks.corpus import BEST_PEER, labelled_file, labelled_set
 from benchmarks.robustness import robustness
 from benchmarks.strand import SPECIES, strand_figures
@@ -64,3 +65,33 @@ def test_unstranded_mrnas_of_a_real_assembly(data):
     for name in ("STRG.301.1", "STRG.482.1"):
         assert not (found[name].label == "lncRNA" and found[name].confident)
     assert found["STRG.499.1"].strand == found["STRG.265.1"].strand == "-"
+
+
+def test_unseen_species(data):
+    rows = clades.unseen_species(load_model(), data).values()
+    assert len(rows) == 4 and fmean(row["Balanced accuracy"] for row in rows) >= 94.5
+    for row in rows:
+        assert row["Balanced accuracy"] >= 93 and row["Of which right"] >= 97
+        assert row["Reversed, called coding"] <= 15
+
+
+def test_a_bare_orf_is_no_shortcut(data):
+    figures = clades.bare_orfs(load_model(), data)
+    assert figures["Random ORFs called `coding`"] <= 25 and figures["Bare CDSs called `coding`"] >= 90
+
+
+def test_other_genetic_codes_and_rrna(data):
+    rows = clades.genetic_codes(load_model(), data)
+    assert len(rows) == 4
+    for name, row in rows.items():
+        assert row["With the code: `coding`"] >= 90
+        # The docs name insects' mitochondria as a limit: 5 of these 24 are missed.
+        assert row["Without: `lncRNA`"] <= (21 if name.startswith("Insect") else 10)
+    figures = clades.side_effects(load_model(), data)
+    assert figures["Corpus lncRNAs given another code"] <= 0.3
+    assert figures["rRNAs called `rRNA`"] >= 90 and figures["Corpus called `rRNA`"] < 0.1
+
+
+@pytest.mark.parametrize(("name", "least"), [("complete", 93), ("truncated", 78)])
+def test_the_orf_starts_and_stops_where_the_cds_does(data, name, least):
+    assert orfs.exact(data / "cds" / f"{name}.fa.xz", orfs.by_lncsift) >= least

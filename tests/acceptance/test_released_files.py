@@ -13,10 +13,11 @@ ARCHITECTURES = ("fused", "mdeep", "hdeep")
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
-def test_a_model_gives_the_table_that_it_gave(name):
+def test_a_model_gives_the_calls_that_it_gave(name):
     folder, expected = RELEASED / "models" / name, (RELEASED / "models" / f"{name}.tsv").read_text()
     table = lncsift("predict", EXAMPLE, "--model", folder, "--strand", "forward").stdout
-    assert_same_table(table, expected)
+    # The ORF belongs to the release and not to the model.
+    assert_same_table(table, expected, but=("orf_start", "orf_end", "orf_type"))
     assert find_bundle(folder).digest in (folder / "README.md").read_text()
     on_tensorflow = library.predict(EXAMPLE, folder, strand="forward", runtime="tensorflow")
     assert [call.p_lncrna for call in on_tensorflow] == pytest.approx(
@@ -31,6 +32,7 @@ def test_a_model_can_be_fine_tuned_and_replaced(tmp_path):
         *write_pair(tmp_path, "more", 80), folder, base=folder, settings={"epochs": 1}, force=True
     )
     assert tuned.training["base"]["digest"] == digest != tuned.digest
+    assert (tuned.format_version, tuned.settings["evidence"]) == (1, 1)
 
 
 def test_a_result_folder_is_known_as_ours(tmp_path):

@@ -204,6 +204,9 @@ def test_bad_data_is_named_and_leaves_nothing_behind(tmp_path, pair, unseen):
         ({"undersample": 0.5}, "1 or more"),
         ({"folds": 1}, "2 or more"),
         ({"seed": -1}, "--seed"),
+        ({"genetic_code": 7}, "genetic_code must be one of"),
+        ({"annotation": os.devnull}, "--annotation and --genome together"),
+        ({"annotation": os.devnull, "genome": os.devnull}, "leave out --coding"),
     ],
 )
 def test_wrong_usage_is_refused_before_any_file_is_read(tmp_path, options, cause):

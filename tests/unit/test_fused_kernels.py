@@ -1,9 +1,8 @@
-"""Each kernel behind the fused model and the table's ORF, against a plain-Python twin."""
+"""Each kernel behind the fused model, against a plain-Python twin."""
 
 import math
 import re
 from collections import Counter
-from itertools import count, product
 
 import numpy as np
 import pytest
@@ -11,19 +10,18 @@ from Bio.Seq import translate
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lncsift.features import orfs
 from lncsift.features.codons import SYMBOLS, with_ambiguous
 from lncsift.features.hexamers import count_hexamers, hexamer_scores, longest_orfs
-from lncsift.features.tails import body_bounds, without_tails
+from lncsift.features.tails import without_tails
 from lncsift.models.fused import frames, regions
 from lncsift.models.fused.codon_index import RESIDUES, TETRAPEPTIDES, CodonIndex, Region
+from lncsift.models.fused.frames import BEST, FIRST, LIKELIEST, LONGEST, RUNNER_UP, SCALE
+from lncsift.models.fused.structure import describe
 from lncsift.sequences.batch import Batch
 from tests.support import reverse_complement
 from tests.unit.strategies import batches, transcripts
+from tests.unit.twins import CODONS, HEXAMERS, STOPS, hexamer_numbers, stretches
 
-STOPS = ("TAA", "TAG", "TGA")
-CODONS = ["".join(bases) for bases in product("ACGT", repeat=3)]
-HEXAMERS = {first + second: number for number, (first, second) in enumerate(product(CODONS, CODONS))}
 RANDOM = np.random.default_rng(0)
 SCORES = RANDOM.integers(-150, 250, len(HEXAMERS))
 SCAN = with_ambiguous(SCORES).astype(np.int16)
@@ -36,30 +34,10 @@ def as_indexed(body):
     return re.sub("N+", lambda gap: "N" * (1 + (len(gap[0]) - 1) % 3), body) + "AA"
 
 
-def hexamer_numbers(sequence, step):
-    words = (sequence[i : i + 6] for i in range(0, len(sequence), step))
-    return [HEXAMERS[word] for word in words if word in HEXAMERS]
-
-
 def step_score(sequence, position):
     if sequence[position : position + 3] in STOPS:
         return frames.STOP
     return sum(SCORES[hexamer_numbers(sequence[position : position + 6], 6)])
-
-
-def stretches(sequence):
-    """(start, stop, end, first ATG or None), in the order in which a scan meets their stops."""
-    found = []
-    for frame in range(3):
-        start, atg = frame, None
-        for position in range(frame, max(len(sequence), 2) + 1, 3):
-            codon = sequence[position : position + 3]
-            if atg is None and codon == "ATG":
-                atg = position
-            if codon in STOPS or len(codon) < 3:
-                found.append((start, position, position + 3 * (codon in STOPS), atg))
-                start, atg = position + 3, None
-    return sorted(found, key=lambda stretch: stretch[1])
 
 
 def best_segment(sequence, start, stop):
@@ -125,25 +103,66 @@ def test_orfs_of_the_scan(bodies):
         assert found.totals[row]["second_orf"] == sorted([0] + [orf[1] - orf[0] for orf in every])[-2]
 
 
+def structure(found, length):
+    longest, likeliest, first = (found.orfs[:, which] for which in (LONGEST, LIKELIEST, FIRST))
+    best, runner_up, totals = found.segments[:, BEST], found.segments[:, RUNNER_UP], found.totals
+    stretch_length = best["stretch_end"] - best["stretch_start"]
+    has_atg = best["atg"] >= 0
+    weakest_frame, middle_frame, _ = np.sort(found.frame_scores).T
+    gap = np.maximum(runner_up["start"] - best["end"], best["start"] - runner_up["end"])
+    return {
+        "length": length,
+        **dict(orf_columns("longest", longest, best, length)),
+        **dict(orf_columns("likeliest", likeliest, best, length)),
+        "second_orf_length": totals["second_orf"],
+        "first_orf_length": first["end"] - first["start"],
+        "first_orf_score": first["score"] / SCALE,
+        "segment_score": best["score"] / SCALE,
+        "segment_length": best["end"] - best["start"],
+        "segment_start": best["start"],
+        "segment_to_stop": best["stretch_end"] - best["end"],
+        "segment_to_atg": has_atg * (best["atg"] - best["start"]) / 10,
+        "stretch_length": stretch_length,
+        "stretch_coverage": stretch_length / length,
+        "stretch_is_open_5prime": best["stretch_start"] < 3,
+        "stretch_has_stop": best["has_stop"],
+        "stretch_orf_length": has_atg * (best["stretch_end"] - best["atg"]),
+        "after_stretch": length - best["stretch_end"],
+        "runner_up_score": runner_up["score"] / SCALE,
+        "runner_up_gap": gap / 10,
+        "runner_up_is_downstream": runner_up["start"] > best["start"],
+        "weakest_frame_score": weakest_frame / SCALE,
+        "middle_frame_score": middle_frame / SCALE,
+        "score_across_frames": totals["across_frames"] / SCALE,
+        "share_in_one_frame": best["score"] / (totals["across_frames"] + SCALE),
+        "strong_segments": totals["strong"],
+        "strong_excess": totals["excess"] / SCALE,
+        "longest_stretch": totals["longest_stretch"],
+        "atg_density": totals["atgs"] / length,
+        "stop_density": totals["stops"] / length,
+    }
+
+
+def orf_columns(name, orf, segment, length):
+    yield f"{name}_length", orf["end"] - orf["start"]
+    yield f"{name}_coverage", (orf["end"] - orf["start"]) / length
+    yield f"{name}_score", orf["score"] / SCALE
+    yield f"{name}_utr5", orf["start"]
+    yield f"{name}_utr3", length - orf["end"]
+    yield f"{name}_has_stop", orf["has_stop"]
+    yield f"{name}_is_open_5prime", orf["stretch_start"] < 3
+    yield f"{name}_room_upstream", orf["start"] - orf["stretch_start"]
+    yield f"{name}_upstream_atgs", orf["upstream_atgs"]
+    yield f"{name}_holds_segment", orf["end"] == segment["stretch_end"]
+
+
 @given(batches)
-def test_reported_orf(sequences):
-    costs = orfs.INTERNAL_COST, orfs.NO_START_COST
-    batch = Batch.from_strings(sequences)
-    found = orfs.find_orfs(batch, (SCORES / 64 - orfs.CODON_CREDIT).astype(np.float32))
-    for row, (sequence, head, tail) in enumerate(zip(sequences, *body_bounds(batch), strict=True)):
-        lengths = [min(end, tail + 2) - atg for _, _, end, atg in stretches(sequence) if atg is not None]
-        shortest = max(orfs.MIN_ORF_LENGTH, max(lengths, default=0) // orfs.RIVAL_FRACTION)
-        candidates = [
-            (merit - 64 * costs[end > stop] * no_start, first, end, no_start + orfs.NO_STOP * (end == stop))
-            for start, stop, end, atg in stretches(sequence)
-            for no_start, first in enumerate([atg, start if start < 3 else None])
-            if first is not None
-            for counted in [next(at for at in count(first, 3) if at >= head)]
-            if min(end, tail + 2) - counted >= shortest
-            for merit in [sum(SCORES[hexamer_numbers(sequence[counted : min(stop, tail)], 3)])]
-        ]
-        best = max(candidates, key=lambda candidate: candidate[0], default=(0, 0, 0, 0))
-        assert (found.starts[row], found.ends[row], found.types[row]) == best[1:]
+def test_structure(bodies):
+    codon_index = CodonIndex.of(Batch.from_strings(bodies))
+    found, lengths = frames.scan_frames(codon_index, SCAN), codon_index.whole.ends + 2
+    gc = np.linspace(0, 1, len(bodies), dtype=np.float32)
+    expected = np.array([*structure(found, lengths).values(), gc], np.float32).T
+    assert describe(found, lengths, gc).view(np.float32).tolist() == expected.ravel().tolist()
 
 
 def codons_in(sequence, start, end, step):
@@ -219,6 +238,19 @@ def test_measures_of_regions(neighbour, body, data):
     }
     found = {name: record[name].tolist() for record in (sums, composition) for name in record.dtype.names}
     assert found == {name: pytest.approx(values, rel=1e-5) for name, values in expected.items()}
+
+
+@given(transcripts, transcripts, st.data())
+def test_phases_of_a_segment(neighbour, body, data):
+    sequence = as_indexed(body)
+    (start, end), segments = draw_region(data, sequence)
+    codon_index = CodonIndex.of(Batch.from_strings([neighbour, body, neighbour]))
+    stack = np.stack([with_ambiguous(table) for table in STACK.T], 1).astype(np.float32)
+    sums = STACK[hexamer_numbers("".join(codons_in(sequence, start, end, 3)), 3)].sum(0)
+    expected = with_mean(sums, (min(end, len(sequence) - 2) - start) / 3)
+    assert regions.measure_phases(codon_index, segments, stack)[1].tolist() == pytest.approx(
+        expected, rel=1e-5
+    )
 
 
 @given(transcripts, transcripts, st.data())

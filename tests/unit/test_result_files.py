@@ -86,7 +86,7 @@ def test_fasta_files_hold_every_record_once_under_its_label(run):
     labels = [row["label"] for row in table(folder)]
     for label in LABELS:
         expected = [record for record, its in zip(RECORDS, labels, strict=True) if its == label]
-        assert expected
+        assert expected or label == "rRNA"
         assert read_records(folder / f"{label.lower()}.fa") == expected
 
 
@@ -192,9 +192,9 @@ def test_a_gene_is_lncrna_only_without_a_coding_isoform(run):
     members.append(("short", replace(lncrna[2], exons=[(1, 20)])))
     folder = run(annotation(stringtie, [replace(gene, id=name) for name, gene in members]), options, GENOME)
     assert [list(row.values()) for row in table(folder, "genes.tsv")] == [
-        ["mixed", "coding", "2", "1", "1", "0", "0", "0"],
-        ["'=lnc", "lncRNA", "2", "0", "1", "0", "0", "1"],
-        ["short", "short_noncoding", "1", "0", "0", "1", "0", "0"],
+        ["mixed", "coding", "2", "1", "1", "0", "0", "0", "0"],
+        ["'=lnc", "lncRNA", "2", "0", "1", "0", "0", "1", "0"],
+        ["short", "short_noncoding", "1", "0", "0", "1", "0", "0", "0"],
     ]
     row = table(folder)[3]
     assert (row["gene_id"], row["length"], row["label"]) == ("'=lnc", "1000000", "invalid")
@@ -224,7 +224,7 @@ def test_the_overview_agrees_with_the_table(run, model):
         overview.add(
             process_chunk(Chunk(fasta(RECORDS[start : start + 25]).encode()), model, Options()).overview
         )
-    for label, name in enumerate(LABELS[:-1]):
+    for label, name in enumerate(LABELS):
         own = [row for row in rows if row["label"] == name]
         counts, _ = np.histogram([float(row["p_lncrna"]) for row in own], bins=20, range=(0, 1))
         assert overview.histograms[0, label].tolist() == counts.tolist()
@@ -243,7 +243,7 @@ def test_the_report_is_self_contained_and_keeps_ids_as_text(run):
     for expected in ("--strand forward", "--strand both", "looks like protein", "empty sequence"):
         assert expected in report
     assert json.loads((folder / "provenance.json").read_text())["input"]["sha256"] in report
-    assert json.loads((folder / "lncsift_mqc.json").read_text())["data"] == {"input": counts}
+    assert json.loads((folder / "lncsift_mqc.json").read_text())["data"] == {"input": {**counts, "rRNA": 0}}
 
 
 @pytest.mark.parametrize("strand", ["unknown", "both"])

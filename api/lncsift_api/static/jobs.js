@@ -6,7 +6,7 @@ import { $, element, size } from "./dom.js";
 const PAGE_SIZE = 10;
 const POLL_MS = { active: 1000, idle: 10000 };
 const STAGES = { plan: "reading", classify: "classifying", assemble: "writing results" };
-const LABELS = ["coding", "lncRNA", "short_noncoding", "reverse_coding", "invalid"];
+const LABELS = ["coding", "lncRNA", "short_noncoding", "reverse_coding", "invalid", "rRNA"];
 const OFFERED = {
   queued: ["cancel"],
   running: ["cancel"],

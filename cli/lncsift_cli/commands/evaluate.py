@@ -16,6 +16,8 @@ from lncsift_cli.progress import progress_bar
 def evaluate(
     coding: Annotated[list[Path] | None, typer.Option(metavar="FASTA", help="mRNAs. Repeatable.")] = None,
     lncrna: Annotated[list[Path] | None, typer.Option(metavar="FASTA", help="lncRNAs. Repeatable.")] = None,
+    annotation: arguments.AnnotationOption = None,
+    genome: arguments.GenomeOption = None,
     model: arguments.ModelOption = DEFAULT_MODEL,
     against: Annotated[
         str | None, typer.Option(metavar="NAME|DIR", help="Compare with this model, by McNemar's test.")
@@ -30,6 +32,8 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     hybrid: arguments.HybridOption = "L",
+    genetic_code: arguments.GeneticCodeOption = 0,
+    skip_checks: arguments.SkipChecksOption = False,
     threads: arguments.ThreadsOption = None,
     runtime: arguments.RuntimeOption = None,
     device: arguments.DeviceOption = "cpu",
@@ -41,6 +45,10 @@ def evaluate(
             coding or (),
             lncrna or (),
             model,
+            annotation=annotation,
+            genome=genome,
+            genetic_code=genetic_code,
+            skip_checks=skip_checks,
             against=against,
             bootstrap=bootstrap,
             seed=seed,

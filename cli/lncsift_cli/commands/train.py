@@ -15,11 +15,23 @@ from lncsift_cli.progress import progress_bar
 
 
 def train(
-    coding: Annotated[list[Path], typer.Option(metavar="FASTA", help="Whole mRNAs. Repeat for more sets.")],
-    lncrna: Annotated[
-        list[Path], typer.Option(metavar="FASTA", help="lncRNAs. The nth file pairs with the nth --coding.")
-    ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The new model's folder.")],
+    coding: Annotated[
+        list[Path] | None, typer.Option(metavar="FASTA", help="Whole mRNAs. Repeat for more sets.")
+    ] = None,
+    lncrna: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FASTA", help="The nth file pairs with the nth --coding. With none, stand-ins are used."
+        ),
+    ] = None,
+    annotation: arguments.AnnotationOption = None,
+    genome: arguments.GenomeOption = None,
+    extra_coding: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FASTA", help="mRNAs or bare CDSs of further species, with no partner file."),
+    ] = None,
+    genetic_code: arguments.GeneticCodeOption = 0,
     valid_coding: Annotated[
         list[Path] | None,
         typer.Option(metavar="FASTA", help="By default, a seventh of the genes is held out."),
@@ -46,7 +58,10 @@ def train(
         Path | None, typer.Option(metavar="DIR", help="Keep finished phases here, and resume from them.")
     ] = None,
     skip_checks: Annotated[
-        bool, typer.Option("--skip-checks", help="Train even on files that look swapped or CDS only.")
+        bool,
+        typer.Option(
+            "--skip-checks", help="Train even on files that look swapped, CDS only or of another genome."
+        ),
     ] = False,
     name: Annotated[str | None, typer.Option(help="By default, the folder's name.")] = None,
     description: Annotated[str | None, typer.Option(help="One line for the card.")] = None,
@@ -56,14 +71,18 @@ def train(
     device: arguments.DeviceOption = "cpu",
     force: Annotated[bool, typer.Option("--force", help="Replace a model that is in the folder.")] = False,
 ) -> None:
-    """Train a model on your own coding transcripts and lncRNAs."""
+    """Train a model on your own annotation, or on transcripts whose class is known."""
     if malformed := [setting for setting in settings or () if "=" not in setting]:
         raise UsageError(f"--set takes KEY=VALUE, not {malformed[0]!r}")
     with progress_bar() as show:
         bundle = lncsift.train(
-            coding,
-            lncrna,
+            coding or (),
+            lncrna or (),
             output,
+            annotation=annotation,
+            genome=genome,
+            extra_coding=extra_coding or (),
+            genetic_code=genetic_code,
             valid_coding=valid_coding or (),
             valid_lncrna=valid_lncrna or (),
             arch=arch,
@@ -88,9 +107,12 @@ def train(
         )
     validation = bundle.training["validation"]
     length_only = validation["length_only"]["balanced_accuracy"]
+    default = bundle.training["default_model"]["balanced_accuracy"]
+    kind = "mRNAs and stand-ins for lncRNAs" if bundle.training["stand_ins"]["valid"] else "transcripts"
     print(
-        f"Balanced accuracy on {sum(validation['counts'].values()):,} validation transcripts: "
-        f"{validation['balanced_accuracy']:.1%} (length alone: {length_only:.1%})\n"
+        f"Balanced accuracy on {sum(validation['counts'].values()):,} validation {kind}: "
+        f"{validation['balanced_accuracy']:.1%} "
+        f"(the default model: {default:.1%}, length alone: {length_only:.1%})\n"
         f"The model and its card are in {output}",
         file=sys.stderr,
     )

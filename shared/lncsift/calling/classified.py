@@ -29,6 +29,10 @@ class Calls:
     """1-based and inclusive, on the sequence as given. 0 where there is no ORF."""
     orf_ends: Ints
     orf_types: Bytes
+    genetic_codes: Bytes
+    """The one that each ORF is read in."""
+    other_code: Bools
+    """Where the user gave no code, and the record codes only under one that is not the standard."""
     rivals: Bytes
     unstranded: Bools
     """The valid records that `--strand` applies to."""
@@ -42,7 +46,7 @@ class Classified:
     records: Records
     calls: Calls
     hexamers: Floats
-    """The model's table, by which the ORFs were chosen."""
+    """The model's table."""
     transcripts: "Transcripts | None" = None
     """Each record's structure, if the input is an annotation."""
 

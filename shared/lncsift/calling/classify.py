@@ -10,12 +10,15 @@ import numpy as np
 from lncsift._util.arrays import Bools, Bytes, Ints
 from lncsift.calling.classified import Calls
 from lncsift.calling.labels import MIN_LNCRNA_LENGTH, Label, codes
-from lncsift.calling.strands import Scores, settle, worth_reversing
+from lncsift.calling.readings import read_strand
+from lncsift.calling.strands import BEYOND_DOUBT, Scores, settle, worth_reversing
 from lncsift.features.orfs import find_orfs
+from lncsift.features.rrna import is_rrna
 from lncsift.features.tails import MIN_RUN, body_bounds
 from lncsift.models.model import Model
 from lncsift.options import Options, Strand
 from lncsift.sequences.fasta import Defect, Records
+from lncsift.sequences.genetic_codes import STANDARD_CODE
 
 
 def classify(records: Records, model: Model, options: Options, stranded: Bools | None = None) -> Calls:
@@ -28,10 +31,14 @@ def classify(records: Records, model: Model, options: Options, stranded: Bools |
 
     given, other = np.full((2, len(records)), np.nan, np.float32)
     scores = Scores(given, other, unstranded & (stranded is not None))
-    given[rows] = model.calibrated(model.logits(bodies, options.hybrid))
+    default_code = options.genetic_code or STANDARD_CODE
+    given_codes, other_codes = np.full((2, len(records)), default_code, np.uint8)
+    given[rows], given_codes[rows] = read_strand(bodies, model, options)
     wanted = unstranded & worth_reversing(given, scores.arbitrary, options.strand)
     flipped = bodies.take(np.flatnonzero(wanted[rows]), reverse=True)
-    other[wanted] = model.calibrated(model.logits(flipped, options.hybrid))
+    other[wanted], other_codes[wanted] = read_strand(flipped, model, options)
+    ribosomal = given > BEYOND_DOUBT
+    ribosomal[ribosomal] = is_rrna(bodies.take(np.flatnonzero(ribosomal[rows])))
 
     # A few A's at the end are as likely the transcript's own. Leading T's are a tail if it may lie reversed.
     poly_a, poly_t = (
@@ -46,26 +53,33 @@ def classify(records: Records, model: Model, options: Options, stranded: Bools |
         labels[lengths < MIN_LNCRNA_LENGTH] = Label.SHORT_NONCODING
         labels[codes(verdict.p_lncrna)] = Label.CODING
         labels[verdict.only_reversed] = Label.REVERSE_CODING
+        labels[ribosomal] = Label.RRNA
         labels[~valid] = Label.INVALID
     verdict = verdicts[options.strand]
+    genetic_codes = np.where(verdict.reverse, other_codes, given_codes)
+    genetic_codes[ribosomal | ~codes(verdict.p_lncrna)] = default_code
     return Calls(
         labels_if[options.strand],
         verdict.p_lncrna,
-        verdict.confident,
+        verdict.confident | ribosomal,
         verdict.reverse,
-        *_locate_orfs(records, model, valid, verdict.reverse),
-        verdict.rivals,
+        *_locate_orfs(records, genetic_codes, valid, verdict.reverse),
+        genetic_codes,
+        genetic_codes != default_code,
+        verdict.rivals * ~ribosomal,
         unstranded,
         labels_if,
     )
 
 
-def _locate_orfs(records: Records, model: Model, valid: Bools, reverse: Bools) -> tuple[Ints, Ints, Bytes]:
+def _locate_orfs(
+    records: Records, genetic_codes: Bytes, valid: Bools, reverse: Bools
+) -> tuple[Ints, Ints, Bytes]:
     starts, ends = np.zeros((2, len(records)), np.int64)
     types = np.zeros(len(records), np.uint8)
     for flip in (False, True):
         rows = np.flatnonzero(valid & (reverse == flip))
-        orfs = find_orfs(records.sequences.take(rows, reverse=flip), model.hexamers)
+        orfs = find_orfs(records.sequences.take(rows, reverse=flip), genetic_codes[rows])
         found = orfs.ends > 0
         rows, first, last = rows[found], orfs.starts[found], orfs.ends[found]
         if flip:

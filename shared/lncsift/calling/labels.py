@@ -12,17 +12,18 @@ if TYPE_CHECKING:
 CUT = 0.5
 """A record is non-coding from this `p_lncrna` up."""
 MIN_LNCRNA_LENGTH = 200
-LABELS = ("coding", "lncRNA", "short_noncoding", "reverse_coding", "invalid")
+LABELS = ("coding", "lncRNA", "short_noncoding", "reverse_coding", "invalid", "rRNA")
 
 
 class Label(IntEnum):
-    """An index into `LABELS`."""
+    """An index into `LABELS`. A new one goes last, since `genes.tsv` has a column for each."""
 
     CODING = 0
     LNCRNA = 1
     SHORT_NONCODING = 2
     REVERSE_CODING = 3
     INVALID = 4
+    RRNA = 5
 
 
 # A strand that was not read has NaN, of which none of these is true.

@@ -5,6 +5,7 @@ The files stream by. All that is kept of a record is its probability, length and
 
 import logging
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,14 @@ import numpy as np
 from lncsift._util.arrays import Bools, Floats, Ints
 from lncsift._util.parallel import default_threads, ordered_map
 from lncsift._util.progress import Progress, no_progress
+from lncsift.calling.readings import read_strand
 from lncsift.errors import UsageError
 from lncsift.evaluation import metrics
-from lncsift.evaluation.labelled import LabelledFile, Paths, Transcripts, pair_files
+from lncsift.evaluation.labelled import LabelledFile, Paths, Transcripts, check_one_source, pair_files
 from lncsift.evaluation.plots import check_can_plot, draw_plots, plot_folder
 from lncsift.models.bundle import Bundle
 from lncsift.models.model import Model, load_model
-from lncsift.options import DEFAULT_MODEL, Device, Hybrid, RuntimeName, check_choice
+from lncsift.options import DEFAULT_MODEL, Device, Hybrid, Options, RuntimeName
 from lncsift.sequences.gene_names import Genes, genes_of, number_genes
 
 log = logging.getLogger(__name__)
@@ -38,10 +40,14 @@ class _Scored:
 
 
 def evaluate(
-    coding: Paths,
-    lncrna: Paths,
+    coding: Paths = (),
+    lncrna: Paths = (),
     model: str | Path | Model = DEFAULT_MODEL,
     *,
+    annotation: str | Path | None = None,
+    genome: str | Path | None = None,
+    genetic_code: int = 0,
+    skip_checks: bool = False,
     against: str | Path | Model | None = None,
     bootstrap: int = 0,
     seed: int = 0,
@@ -54,23 +60,33 @@ def evaluate(
     progress: Progress = no_progress,
 ) -> dict[str, Any]:
     """The document that `evaluate --json` prints. One class may be `[]`, which leaves some metrics `None`."""
-    check_choice("hybrid", hybrid, Hybrid)
+    options = Options(hybrid=hybrid, genetic_code=genetic_code, skip_checks=skip_checks)
     if bootstrap < 0 or seed < 0:
         raise UsageError("--bootstrap and --seed cannot be negative")
-    files = pair_files(coding, lncrna)
-    if not files:
-        raise UsageError("give --coding and --lncrna files")
+    files: Sequence[LabelledFile] = pair_files(coding, lncrna)
+    check_one_source(bool(files), annotation, genome)
+    if not files and annotation is None:
+        raise UsageError("give --coding and --lncrna files, or --annotation with --genome")
     if plots is not None:
-        if len({file.is_lncrna for file in files}) < 2:
-            raise UsageError("--plots needs both --coding and --lncrna")
         check_can_plot(Path(plots), force=force)
     models = [
         each if isinstance(each, Model) else load_model(each, runtime, device)
         for each in (model, against)
         if each is not None
     ]
-    with_genes = bootstrap > 0 or against is not None
-    scored = _score(files, models, hybrid, threads or default_threads(), progress, with_genes=with_genes)
+    with ExitStack() as stack:
+        if annotation is not None:
+            from lncsift.evaluation.annotated import open_annotated
+
+            files = stack.enter_context(
+                open_annotated(str(annotation), str(genome), options, progress)
+            ).classes()
+        if plots is not None and len({file.is_lncrna for file in files}) < 2:
+            raise UsageError(
+                "--plots needs both classes: --coding and --lncrna, or an annotation with lncRNAs"
+            )
+        with_genes = bootstrap > 0 or against is not None
+        scored = _score(files, models, options, threads or default_threads(), progress, with_genes=with_genes)
 
     reports = []
     for each, p_lncrna in zip(models, scored.p_lncrna.T, strict=True):
@@ -98,7 +114,7 @@ def evaluate(
 def _score(
     files: Sequence[LabelledFile],
     models: Sequence[Model],
-    hybrid: Hybrid,
+    options: Options,
     threads: int,
     progress: Progress,
     *,
@@ -107,7 +123,7 @@ def _score(
     def score(item: tuple[LabelledFile, Transcripts]) -> tuple[Bools, Ints, Ints, Genes, Floats]:
         file, transcripts = item
         bodies, genes = transcripts.bodies(), transcripts.genes() if with_genes else genes_of([])
-        columns = [model.calibrated(model.logits(bodies, hybrid)) for model in models]
+        columns = [read_strand(bodies, model, options).p_lncrna for model in models]
         labels, sets = (np.full(len(bodies), value) for value in (file.is_lncrna, file.set))
         return labels, sets, transcripts.lengths(), genes, np.column_stack(columns)
 
@@ -117,7 +133,7 @@ def _score(
 
 def _warn_if_seen(bundle: Bundle, files: Sequence[LabelledFile]) -> None:
     seen = {file["sha256"] for each in bundle.training.get("files", {}).values() for file in each}
-    if paths := [file.path for file in files if file.sha256 in seen]:
+    if paths := dict.fromkeys(file.path for file in files if file.sha256 in seen):
         log.warning(f"{bundle.name} was made from {', '.join(paths)}, so these figures flatter it")
 
 

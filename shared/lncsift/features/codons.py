@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._kernels.jit import inline
-from lncsift._util.arrays import Bytes
+from lncsift._util.arrays import Bytes, Ints
 from lncsift.sequences.batch import N
+from lncsift.sequences.genetic_codes import STANDARD_CODE, amino_acids
 
 CODONS = 64
 HEXAMERS = 4096
@@ -21,8 +22,16 @@ def codon_number(codon: str) -> int:
 
 
 ATG, TAA, TAG, TGA = (codon_number(codon) for codon in ("ATG", "TAA", "TAG", "TGA"))
-AMINO_ACIDS = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"
+AMINO_ACIDS = amino_acids(STANDARD_CODE)
 """The standard genetic code, by codon number."""
+BASES_OF = (np.arange(CODONS)[:, None] >> np.array([4, 2, 0]) & 3).astype(np.uint8)
+"""A row for each codon."""
+IS_STOP = np.array([residue == "*" for residue in AMINO_ACIDS])
+
+
+def codons_of(bases: Bytes) -> Ints:
+    """The number of each three bases, with N read as A."""
+    return np.asarray((bases.reshape(-1, 3) & 3) @ np.array([16, 4, 1]))
 
 
 @inline
@@ -35,6 +44,16 @@ def number_codons(transcript: Bytes, scratch: Bytes) -> Bytes:
         ambiguous = np.uint8(transcript[i] | second[i] | third[i]) >= N
         codons[i] = np.uint8(AMBIGUOUS_CODON) if ambiguous else number
     return codons
+
+
+@inline
+def number_pairs(codons: Bytes, pairs: NDArray[np.uint16]) -> None:
+    """The hexamer at each position, as a row of a table made by `with_ambiguous`."""
+    following = codons[3:]
+    for i in range(len(following)):
+        pairs[i] = SYMBOLS * codons[i] + following[i]
+    for i in range(len(following), len(codons)):
+        pairs[i] = SYMBOLS * codons[i] + AMBIGUOUS_CODON
 
 
 @inline

@@ -14,7 +14,8 @@ from typing import Any, get_args
 from lncsift.errors import ModelError
 from lncsift.options import DEFAULT_MODEL, Architecture
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The highest that this release can run."""
 MANIFEST = "model.json"
 TABLES = "tables.npz"
 CARD = "README.md"
@@ -42,6 +43,13 @@ class Bundle:
     calibration: Calibration
     training: dict[str, Any]
     """How it was made: the command, the seed, digests of the files, and validation metrics."""
+    format_version: int = 1
+    """The lowest that can hold it, so that older releases run every model that they can."""
+
+    @property
+    def knows_other_codes(self) -> bool:
+        """Whether it was shown the long ORFs that chance makes once a stop is read through."""
+        return self.format_version >= 2
 
     def onnx_path(self, network: str) -> Path:
         return self.folder / f"{network}.onnx"
@@ -76,6 +84,7 @@ def read_manifest(folder: Path) -> Bundle:
             tuple(manifest["networks"]),
             Calibration(**manifest["calibration"]),
             manifest["training"],
+            manifest["format_version"],
         )
         # Network names become file names, so they must not be able to leave the folder.
         if bundle.architecture not in get_args(Architecture) or not all(

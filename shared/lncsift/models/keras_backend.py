@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from lncsift.errors import ModelError
 from lncsift.models.architectures import ARCHITECTURES
-from lncsift.models.bundle import FORMAT_VERSION, MANIFEST, TABLES, Bundle
+from lncsift.models.bundle import MANIFEST, TABLES, Bundle
 from lncsift.options import Device
 
 
@@ -116,7 +116,7 @@ def write_networks(bundle: Bundle, networks: Mapping[str, Any], tables: Mapping[
 
 
 def write_manifest(bundle: Bundle) -> None:
-    manifest = {"format_version": FORMAT_VERSION, **asdict(bundle)}
+    manifest = {"format_version": bundle.format_version, **asdict(bundle)}
     del manifest["folder"]
     (bundle.folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
 

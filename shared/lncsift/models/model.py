@@ -27,7 +27,7 @@ class Model:
 
     @property
     def hexamers(self) -> Floats:
-        """Every architecture carries this table, because the reported ORF and `--features` rest on it."""
+        """Every architecture carries this table, because `--features` rests on it."""
         return self.tables["hexamers"]
 
     def logits(self, bodies: Batch, hybrid: Hybrid = "L") -> Floats:
@@ -36,9 +36,10 @@ class Model:
             return np.empty(0, np.float32)
         return ARCHITECTURES[self.bundle.architecture].scoring()(bodies, self, hybrid)
 
-    def calibrated(self, logits: Floats) -> Floats:
-        calibration = self.bundle.calibration
-        scaled = np.clip(calibration.slope * logits.astype(np.float64) + calibration.intercept, -60, 60)
+    def calibrated(self, logits: Floats, prior: float | NDArray[np.float64] = 0) -> Floats:
+        """`prior` is the log-odds of lncRNA apart from the model's evidence."""
+        slope, intercept = self.bundle.calibration.slope, self.bundle.calibration.intercept + prior
+        scaled = np.clip(slope * logits.astype(np.float64) + intercept, -60, 60)
         return np.asarray(1 / (1 + np.exp(-scaled)), np.float32)
 
 

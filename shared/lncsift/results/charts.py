@@ -11,7 +11,7 @@ from lncsift.calling.labels import CUT, LABELS
 from lncsift.results.overview import BINS, LENGTH_RANGE, Overview, length_share
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-COLOURS = dict(zip(LABELS, ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#8a9199"), strict=True))
+COLOURS = dict(zip(LABELS, ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#8a9199", "#56b4e9"), strict=True))
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def charts(overview: Overview) -> list[Chart]:
         bars = [
             Bar(
                 text,
-                {label: count for label, count in zip(LABELS, stack, strict=False) if count},
+                {label: count for label, count in zip(LABELS, stack, strict=True) if count},
             )
             for text, stack in zip(_ranges(edges), counts.T.tolist(), strict=False)
         ]

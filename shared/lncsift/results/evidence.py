@@ -8,6 +8,7 @@ from lncsift._util.arrays import Bytes, Floats, Ints
 from lncsift.calling.classified import Classified
 from lncsift.features.fickett import fickett_scores
 from lncsift.features.hexamers import hexamer_scores
+from lncsift.features.recoding import recoded
 from lncsift.sequences.batch import C, G, N
 
 
@@ -19,7 +20,9 @@ def testcode_scores(classified: Classified) -> Floats:
 
 
 def hexamer_means(classified: Classified) -> Floats:
-    return hexamer_scores(classified.orfs(np.arange(len(classified.records))), classified.hexamers)
+    orfs = classified.orfs(np.arange(len(classified.records)))
+    respelled = recoded(orfs, np.zeros(len(orfs), np.int64), orfs.lengths, classified.calls.genetic_codes)
+    return hexamer_scores(respelled, classified.hexamers)
 
 
 def gc_shares(classified: Classified) -> NDArray[np.float64]:

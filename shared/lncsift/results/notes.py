@@ -50,8 +50,13 @@ def notes_of(classified: Classified) -> Choices:
     if classified.transcripts:
         for remark, where in classified.transcripts.notes():
             notes = with_note(notes, remark, where)
+    calls = classified.calls
+    for code in np.unique(calls.genetic_codes[calls.other_code]).tolist():
+        notes = with_note(
+            notes, f"codes under genetic code {code}", calls.other_code & (calls.genetic_codes == code)
+        )
     for rival, text in _RIVALS.items():
-        notes = with_note(notes, text, classified.calls.rivals == rival)
+        notes = with_note(notes, text, calls.rivals == rival)
     return with_note(notes, "header has no id", layout["id_start"] == layout["id_end"])
 
 

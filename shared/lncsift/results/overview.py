@@ -8,7 +8,7 @@ import numpy as np
 
 from lncsift._util.arrays import Ints
 from lncsift.calling.classified import Classified
-from lncsift.calling.labels import CUT, LABELS, Label
+from lncsift.calling.labels import CUT, LABELS
 from lncsift.results.notes import REASONS
 from lncsift.sequences.fasta import Defect
 
@@ -31,7 +31,7 @@ class Doubt(NamedTuple):
 
 @dataclass
 class Overview:
-    histograms: Ints = field(default_factory=lambda: np.zeros((len(MEASURES), Label.INVALID, BINS), np.int64))
+    histograms: Ints = field(default_factory=lambda: np.zeros((len(MEASURES), len(LABELS), BINS), np.int64))
     """Counts of valid records by measure, label and bin."""
     least_certain: list[Doubt] = field(default_factory=list)
     """Of the calls that are not confident, those nearest to the cut."""
@@ -50,7 +50,7 @@ class Overview:
             length_share(records.lengths[valid]),
             classified.orf_coverages[valid],
         )
-        first_bins, size = BINS * calls.labels[valid].astype(np.int64), BINS * Label.INVALID
+        first_bins, size = BINS * calls.labels[valid].astype(np.int64), BINS * len(LABELS)
         counts = [np.bincount(first_bins + _bins(share), minlength=size) for share in shares]
 
         unsure, orf_lengths = np.flatnonzero(valid & ~calls.confident), classified.orf_lengths
@@ -76,7 +76,7 @@ class Overview:
             changed = labels != calls.labels
             pairs = zip(calls.labels[changed].tolist(), labels[changed].tolist(), strict=True)
             relabelled.update((strand, LABELS[now], LABELS[then]) for now, then in pairs)
-        histograms = np.reshape(counts, (len(MEASURES), Label.INVALID, BINS))
+        histograms = np.reshape(counts, (len(MEASURES), len(LABELS), BINS))
         return cls(histograms, doubts, examples, int(calls.unstranded.sum()), relabelled)
 
     def add(self, later: "Overview") -> None:

@@ -5,27 +5,33 @@ Each sequence goes on one line, whatever the input's wrapping was, which every F
 
 import codecs
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
-from lncsift._util.arrays import Ints
+from lncsift._util.arrays import Bytes, Ints
 from lncsift.calling.classified import Classified
 from lncsift.calling.labels import Label
-from lncsift.features.codons import AMINO_ACIDS
 from lncsift.features.orfs import ORF_TYPES
 from lncsift.results.names import FASTA_FILES
 from lncsift.sequences.batch import N
 from lncsift.sequences.chunks import COMMENT_LINE, SPACES
+from lncsift.sequences.genetic_codes import GENETIC_CODES, amino_acids
 
 _NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 _LETTERS = bytes.maketrans(bytes(range(N + 1)), b"ACGTN")
 
-# The amino acid of each three base codes. An unknown third base does not matter in codons such as GCN.
-_RESIDUES = np.full((N + 1, N + 1, N + 1), ord("X"), np.uint8)
-_RESIDUES[:N, :N, :N] = np.frombuffer(AMINO_ACIDS.encode(), np.uint8).reshape(N, N, N)
-_FOURFOLD = (_RESIDUES[:, :, :N] == _RESIDUES[:, :, :1]).all(axis=2)
-_RESIDUES[_FOURFOLD, N] = _RESIDUES[_FOURFOLD, 0]
+
+@cache
+def _residues() -> Bytes:
+    """By genetic code and three base codes. An unknown third base does not matter in codons such as GCN."""
+    tables = np.full((max(GENETIC_CODES) + 1, N + 1, N + 1, N + 1), ord("X"), np.uint8)
+    for code in GENETIC_CODES:
+        tables[code, :N, :N, :N] = np.frombuffer(amino_acids(code).encode(), np.uint8).reshape(N, N, N)
+    fourfold = (tables[..., :N] == tables[..., :1]).all(axis=-1)
+    tables[fourfold, N] = tables[fourfold, 0]
+    return tables
 
 
 def fasta_texts(classified: Classified) -> dict[str, bytes]:
@@ -65,7 +71,8 @@ def _header(classified: Classified, header: bytes) -> bytes:
 def peptides_text(classified: Classified) -> bytes:
     rows = np.flatnonzero(classified.translated)
     orfs = classified.orfs(rows)
-    residues = _RESIDUES[tuple(orfs.codes.reshape(-1, 3).T)].tobytes()
+    genetic_codes = np.repeat(classified.calls.genetic_codes[rows], orfs.lengths // 3)
+    residues = _residues()[genetic_codes, *orfs.codes.reshape(-1, 3).T].tobytes()
     return _orf_records(classified, rows, residues, orfs.offsets // 3)
 
 

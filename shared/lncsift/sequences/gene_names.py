@@ -72,6 +72,10 @@ def genes_of(headers: Iterable[bytes]) -> Genes:
     return np.array([(fingerprint(name), guessed) for name, guessed in map(gene_of, headers)], GENE)
 
 
+def named_genes(names: Iterable[bytes]) -> Genes:
+    return np.array([(fingerprint(name), False) for name in names], GENE)
+
+
 def number_genes(genes: Genes) -> Ints:
     """A number from 0 for each transcript, the same for those of one gene."""
     _, numbers, sizes = np.unique(genes["key"], return_inverse=True, return_counts=True)

@@ -9,6 +9,10 @@ from lncsift.evaluation.metrics import TITLES
 from lncsift.models.bundle import Bundle
 
 _MARKUP = re.compile(r"[\\`*<>\[\]|#&~]|(?<![^\W_])_|_(?![^\W_])")
+_ON_STAND_INS = (
+    "**These figures are for stand-ins, not for lncRNAs.** Real lncRNAs are harder to tell from mRNAs, "
+    "so expect less on them."
+)
 
 
 def model_card(bundle: Bundle) -> str:
@@ -17,7 +21,7 @@ def model_card(bundle: Bundle) -> str:
         _text(bundle.description),
         *_use(bundle),
         *_data(bundle.training),
-        *_validation(bundle.training["validation"]),
+        *_validation(bundle.training),
         *_cross_validation(bundle.training["cross_validation"]),
         *_making(bundle),
     ]
@@ -50,6 +54,12 @@ def _data(training: Mapping[str, Any]) -> list[str]:
         f"Fitted to {fitted['coding']:,} coding transcripts and {fitted['lncRNA']:,} lncRNAs. Stopped and "
         f"calibrated on {valid['coding']:,} and {valid['lncRNA']:,} others, {origin}.",
     ]
+    if training["stand_ins"]["train"]:
+        sections.append(
+            "Too few lncRNAs were known, so the non-coding transcripts are mostly or wholly stand-ins: "
+            "pieces of the mRNAs' UTRs and reverse strands and, where a genome was given, of introns and "
+            "intergenic sequence."
+        )
     if base := training["base"]:
         sections.append(
             f"Fine-tuned from {_text(base['name'])} (SHA-256 `{base['digest']}`), whose card lists its data."
@@ -61,7 +71,8 @@ def _data(training: Mapping[str, Any]) -> list[str]:
     return sections
 
 
-def _validation(validation: Mapping[str, Any]) -> list[str]:
+def _validation(training: Mapping[str, Any]) -> list[str]:
+    validation, default = training["validation"], training["default_model"]
     rows = [(title, _number(validation[name])) for name, title in TITLES.items()]
     rows.append(
         ("Balanced accuracy of length alone", _number(validation["length_only"]["balanced_accuracy"]))
@@ -69,7 +80,11 @@ def _validation(validation: Mapping[str, Any]) -> list[str]:
     sections = [
         "## Validation",
         "These transcripts chose the stopping point and the calibration. Expect a little less on new data.",
+        *([_ON_STAND_INS] if training["stand_ins"]["valid"] else []),
         _table(("Metric", "Value"), rows),
+        f"On the same transcripts, the model that was the default (SHA-256 `{default['digest'][:12]}`) has a "
+        f"balanced accuracy of {_number(default['balanced_accuracy'])}."
+        + (" **That is better than this model's.**" if default["is_better"] else ""),
     ]
     if sets := validation["sets"]:
         shown = ("balanced_accuracy", "sensitivity", "specificity", "auc")

@@ -27,7 +27,9 @@ MAX_NUCLEOTIDES = 200_000_000
 # Less than this, once the tails are gone, holds no ORF to learn from.
 MIN_LENGTH = 30
 
-_ROW = np.dtype([("print", np.int64), ("set", np.int64), ("length", np.int64), ("gene", GENE)])
+_ROW = np.dtype(
+    [("print", np.int64), ("set", np.int64), ("length", np.int64), ("gene", GENE), ("cds", np.int64, (2,))]
+)
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +64,7 @@ class _Sample:
         bodies = transcripts.bodies()
         rows = np.empty(len(bodies), _ROW)
         rows["set"], rows["length"], rows["gene"] = set_number, bodies.lengths, transcripts.genes()
+        rows["cds"] = transcripts.cds().T
         key = str(seed).encode()
         rows["print"] = [fingerprint(bodies.codes[a:b].tobytes(), key) for a, b in pairwise(bodies.offsets)]
         long_enough = rows["length"] >= MIN_LENGTH
@@ -159,10 +162,11 @@ def _group(rows: NDArray[np.void]) -> Ints:
 
 
 def _examples(samples: Sequence[_Sample], groups: Ints) -> Examples:
-    sets = [np.concatenate(sample.rows)["set"] for sample in samples]
+    rows = np.concatenate([each for sample in samples for each in sample.rows])
     return Examples(
         Batch.concatenate([batch for sample in samples for batch in sample.batches]),
-        np.repeat([sample.is_lncrna for sample in samples], [len(each) for each in sets]),
-        np.concatenate(sets),
+        np.repeat([sample.is_lncrna for sample in samples], [len(sample) for sample in samples]),
+        rows["set"].copy(),
         groups,
+        rows["cds"].T.copy(),
     )

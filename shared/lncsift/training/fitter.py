@@ -18,11 +18,12 @@ from lncsift.models.architectures import ARCHITECTURES
 from lncsift.models.bundle import Bundle, Calibration
 from lncsift.models.fitting.examples import Examples
 from lncsift.models.fitting.setup import FitSetup
-from lncsift.models.keras_backend import write_networks
+from lncsift.models.keras_backend import load_networks, write_networks
 from lncsift.models.model import Model, load_model, read_tables
 from lncsift.options import Architecture
 from lncsift.sequences.batch import Batch
 from lncsift.training.calibration import calibrate
+from lncsift.training.stand_ins import held_back, keep_near
 
 _SCORED_AT_ONCE = 1024
 
@@ -37,6 +38,8 @@ class Fitter:
     seed: int
     checkpoints: Path | None
     progress: Progress
+    stand_ins: bool = False
+    """Whether the non-coding examples only stand in for lncRNAs. There is then a base."""
 
     def fit(self, train: Examples, valid: Examples, folder: Path) -> tuple[Model, Floats]:
         """Write all but the manifest into `folder`. Returns the model and its probabilities for `valid`."""
@@ -57,16 +60,33 @@ class Fitter:
             self.progress,
         )
         fitted = ARCHITECTURES[self.architecture].fitting()(setup)
+        if self.base and self.stand_ins:
+            keep_near(fitted.networks, load_networks(self.base))
 
         self.progress("Exporting", 0, 1)
         networks = tuple(fitted.networks)
-        bundle = Bundle(folder, "", "", self.architecture, fitted.settings, networks, Calibration(), {})
+        bundle = Bundle(
+            folder,
+            "",
+            "",
+            self.architecture,
+            fitted.settings,
+            networks,
+            Calibration(),
+            {},
+            fitted.format_version,
+        )
         write_networks(bundle, fitted.networks, fitted.tables)
         model = load_model(bundle)
         logits = self.logits(model, valid.transcripts, "Calibrating")
         if not np.isfinite(logits).all():
             raise ModelError("training diverged: the model's scores are not numbers. Check the --set values")
         calibration = calibrate(logits, valid.is_lncrna, valid.weights())
+        if self.base and self.stand_ins:
+            base = load_model(self.base)
+            by_base = base.calibrated(self.logits(base, valid.transcripts, "Calibrating"))
+            coding = ~valid.is_lncrna
+            calibration = held_back(calibration, logits[coding], self.base.calibration, by_base[coding])
         model = replace(model, bundle=replace(bundle, calibration=calibration))
         return model, model.calibrated(logits)
 

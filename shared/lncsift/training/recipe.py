@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from lncsift.errors import UsageError
+from lncsift.evaluation.labelled import check_one_source
 from lncsift.models.fitting.settings import as_text
-from lncsift.options import Architecture, Device, check_choice
+from lncsift.options import Architecture, Device, Options, check_choice
 
 MAX_SEED = 2**31 - 1
 
@@ -20,6 +21,10 @@ class Recipe:
     coding: Sequence[str]
     lncrna: Sequence[str]
     output: str
+    annotation: str | None
+    genome: str | None
+    extra_coding: Sequence[str]
+    genetic_code: int
     valid_coding: Sequence[str]
     valid_lncrna: Sequence[str]
     arch: Architecture | None
@@ -38,8 +43,11 @@ class Recipe:
         check_choice("device", self.device, Device)
         if self.arch is not None:
             check_choice("arch", self.arch, Architecture)
-        if not (self.coding and self.lncrna):
-            raise UsageError("training needs both --coding and --lncrna")
+        if not (self.coding or self.annotation):
+            raise UsageError("training needs --coding, or --annotation with --genome")
+        if not self.output:
+            raise UsageError("training needs a folder for the model")
+        check_one_source(bool(self.coding or self.lncrna), self.annotation, self.genome)
         if bool(self.valid_coding) != bool(self.valid_lncrna):
             raise UsageError("give both --valid-coding and --valid-lncrna, or neither")
         if self.undersample is not None and not 1 <= self.undersample < math.inf:
@@ -49,17 +57,26 @@ class Recipe:
         if not 0 <= self.seed <= MAX_SEED:
             raise UsageError(f"--seed must be between 0 and {MAX_SEED}")
 
+    @property
+    def options(self) -> Options:
+        """How the transcripts are read."""
+        return Options(genetic_code=self.genetic_code, skip_checks=self.skip_checks)
+
     def command(self) -> str:
         """One option to a line. `--checkpoints` and `--force` are not among them: they change no model."""
         repeated = {
             "--coding": self.coding,
             "--lncrna": self.lncrna,
+            "--extra-coding": self.extra_coding,
             "--valid-coding": self.valid_coding,
             "--valid-lncrna": self.valid_lncrna,
             "--set": [f"{key}={as_text(value)}" for key, value in self.settings.items()],
             "--credit": self.credits,
         }
         single = {
+            "--annotation": self.annotation,
+            "--genome": self.genome,
+            "--genetic-code": self.genetic_code or None,
             "--arch": self.arch,
             "--from": self.base,
             "--undersample": self.undersample,

@@ -1,5 +1,6 @@
-"""`lncsift.train`: from labelled FASTA files to a calibrated model folder with its card."""
+"""`lncsift.train`: from transcripts of known class to a calibrated model folder with its card."""
 
+import logging
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,26 +12,34 @@ import numpy as np
 from lncsift._util.progress import Progress, no_progress
 from lncsift.errors import UsageError
 from lncsift.evaluation import metrics
-from lncsift.evaluation.labelled import LabelledFile, Paths, as_list, pair_files
+from lncsift.evaluation.labelled import Paths, as_list
 from lncsift.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
-from lncsift.models.bundle import CARD, Bundle, find_bundle, read_bundle
+from lncsift.models.bundle import CARD, SHIPPED, Bundle, find_bundle, read_bundle
 from lncsift.models.fitting.examples import Examples
 from lncsift.models.keras_backend import require_exporter, start_tensorflow, write_manifest
-from lncsift.options import Architecture, Device
+from lncsift.models.model import load_model
+from lncsift.options import DEFAULT_MODEL, Architecture, Device
 from lncsift.results.provenance import software_versions
 from lncsift.training import checks, splits
 from lncsift.training.card import model_card
-from lncsift.training.dataset import Dataset, read_dataset
+from lncsift.training.dataset import Dataset
 from lncsift.training.fitter import Fitter
+from lncsift.training.gathering import gather, named_files
 from lncsift.training.publishing import model_folder
 from lncsift.training.recipe import Recipe
 
+log = logging.getLogger(__name__)
+
 
 def train(
-    coding: Paths,
-    lncrna: Paths,
-    output: str | Path,
+    coding: Paths = (),
+    lncrna: Paths = (),
+    output: str | Path = "",
     *,
+    annotation: str | Path | None = None,
+    genome: str | Path | None = None,
+    extra_coding: Paths = (),
+    genetic_code: int = 0,
     valid_coding: Paths = (),
     valid_lncrna: Paths = (),
     arch: Architecture | None = None,
@@ -53,6 +62,10 @@ def train(
         coding=as_list(coding),
         lncrna=as_list(lncrna),
         output=str(output),
+        annotation=None if annotation is None else str(annotation),
+        genome=None if genome is None else str(genome),
+        extra_coding=as_list(extra_coding),
+        genetic_code=genetic_code,
         valid_coding=as_list(valid_coding),
         valid_lncrna=as_list(valid_lncrna),
         arch=arch,
@@ -81,31 +94,35 @@ def _make_bundle(recipe: Recipe, folder: Path, checkpoints: Path | None, progres
         raise UsageError(
             f"{recipe.base} has the {base.architecture} architecture, not {arch}. Leave out --arch"
         )
-    files = {
-        "train": pair_files(recipe.coding, recipe.lncrna),
-        "valid": pair_files(recipe.valid_coding, recipe.valid_lncrna),
-    }
     # Whatever can be refused without the data is refused before they are read.
-    settings = ARCHITECTURES[arch].settings().in_full(recipe.settings, base)
+    files, options = named_files(recipe), recipe.options
+    ARCHITECTURES[arch].settings().in_full(recipe.settings, base)
     progress("Starting TensorFlow", 0, 1)
     start_tensorflow(recipe.device)
     require_exporter(recipe.device)
 
-    dataset = _read_checked(recipe, files, progress)
+    dataset, files, stand_ins = gather(recipe, files, options, progress)
+    if stand_ins and not base:
+        base = read_bundle(SHIPPED / arch)
+    settings = ARCHITECTURES[arch].settings().in_full(recipe.settings, base)
     fitting, valid = _split(dataset.train, dataset.valid, recipe)
-    fitter = Fitter(arch, settings, base, recipe.seed, checkpoints, progress)
+    fitter = Fitter(arch, settings, base, recipe.seed, checkpoints, progress, stand_ins)
     cross_validation = _cross_validate(fitter, dataset, recipe, recipe.folds) if recipe.folds else None
-    left_out = dataset.left_out
+    left_out, validated_on_stand_ins = dataset.left_out, stand_ins and dataset.valid is None
     del dataset  # The split holds its own copy of the sequences.
     model, p_lncrna = fitter.fit(fitting, valid, folder)
 
     sizes = checks.class_sizes(fitting)
     made = f"Fine-tuned from {base.name}" if base else f"The {arch} architecture, trained"
+    noncoding = "stand-ins for lncRNAs" if stand_ins else "lncRNAs"
+    validation = metrics.summarise(
+        valid.is_lncrna, p_lncrna, model.bundle.calibration, valid.transcripts.lengths, valid.sets
+    )
     return replace(
         model.bundle,
         name=recipe.name or Path(recipe.output).resolve().name,
         description=recipe.description
-        or f"{made} on {sizes['coding']:,} coding transcripts and {sizes['lncRNA']:,} lncRNAs.",
+        or f"{made} on {sizes['coding']:,} coding transcripts and {sizes['lncRNA']:,} {noncoding}.",
         training={
             "command": recipe.command(),
             "seed": recipe.seed,
@@ -114,26 +131,32 @@ def _make_bundle(recipe: Recipe, folder: Path, checkpoints: Path | None, progres
             "credits": recipe.credits,
             "left_out": left_out,
             "transcripts": {"train": sizes, "valid": checks.class_sizes(valid)},
-            "validation": metrics.summarise(
-                valid.is_lncrna, p_lncrna, model.bundle.calibration, valid.transcripts.lengths, valid.sets
-            ),
+            "stand_ins": {"train": stand_ins, "valid": validated_on_stand_ins},
+            "validation": validation,
+            "default_model": _score_default(fitter, valid, validation["balanced_accuracy"]),
             "cross_validation": cross_validation,
             "software": software_versions("tensorflow"),
         },
     )
 
 
-def _read_checked(recipe: Recipe, files: Mapping[str, list[LabelledFile]], progress: Progress) -> Dataset:
-    dataset = read_dataset(files["train"], files["valid"], recipe.seed, progress)
-    checks.check_sizes(dataset.train, dataset.left_out, fine_tuning=recipe.base is not None)
-    if not recipe.skip_checks:
-        checks.check_labels(dataset.train, files["train"])
-    if dataset.valid is not None:
-        advice = "Give more, of genes that the training files lack, or leave out the validation files"
-        checks.check_subset(dataset.valid, "validation", advice)
-        if not recipe.skip_checks:
-            checks.check_labels(dataset.valid, files["valid"])
-    return dataset
+def _score_default(fitter: Fitter, valid: Examples, own_score: float) -> dict[str, Any]:
+    """The default model on the same transcripts, since a new model is of use only if it does better."""
+    model = load_model(read_bundle(SHIPPED / DEFAULT_MODEL))
+    p_lncrna = model.calibrated(fitter.logits(model, valid.transcripts, "Scoring the default model"))
+    figures = metrics.for_json(metrics.measure(valid.is_lncrna, p_lncrna, model.bundle.calibration))
+    score = figures["balanced_accuracy"] or 0
+    if is_better := score > own_score:
+        log.warning(
+            f"The default model does better on the same validation transcripts: {score:.2%} against "
+            f"{own_score:.2%}. Unless it was trained on them, use it instead"
+        )
+    return {
+        "name": DEFAULT_MODEL,
+        "digest": model.bundle.digest,
+        "balanced_accuracy": score,
+        "is_better": is_better,
+    }
 
 
 def _split(examples: Examples, valid: Examples | None, recipe: Recipe) -> tuple[Examples, Examples]:

@@ -36,3 +36,4 @@ class Fitted:
     networks: dict[str, Any]
     tables: dict[str, NDArray[Any]]
     """Must hold `hexamers`."""
+    format_version: int = 1

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from lncsift._kernels.jit import inline, kernel
 from lncsift._util.arrays import Bytes, Floats, Ints
-from lncsift.features.codons import AMBIGUOUS_CODON, AMINO_ACIDS, CODONS, SYMBOLS, number_codons
+from lncsift.features.codons import AMINO_ACIDS, CODONS, SYMBOLS, number_codons, number_pairs
 from lncsift.sequences.batch import A, Batch, N
 
 RESIDUES = "ACDEFGHIKLMNPQRSTVWY*"
@@ -85,15 +85,6 @@ def tetrapeptide_at(pairs: Pairs, position: int) -> np.uint64:
 
 
 @inline
-def _number_pairs(codons: Bytes, pairs: Pairs) -> None:
-    following = codons[3:]
-    for i in range(len(following)):
-        pairs[i] = SYMBOLS * codons[i] + following[i]
-    for i in range(len(following), len(codons)):
-        pairs[i] = SYMBOLS * codons[i] + AMBIGUOUS_CODON
-
-
-@inline
 def _shorten_gaps(bases: Bytes) -> int:
     kept = run = 0
     for base in bases:
@@ -118,7 +109,7 @@ def _fill(
         if seen >= N:
             length = _shorten_gaps(scratch[:length])
         scratch[length] = scratch[length + 1] = A
-        _number_pairs(number_codons(scratch[: length + 2], codons[offsets[row] :]), pairs[offsets[row] :])
+        number_pairs(number_codons(scratch[: length + 2], codons[offsets[row] :]), pairs[offsets[row] :])
         offsets[row + 1] = offsets[row] + length
 
 

@@ -12,16 +12,14 @@ from lncsift._util.progress import Progress
 from lncsift.features.tails import without_tails
 from lncsift.models.fitting.examples import Examples
 from lncsift.models.fused.augmentation import AUGMENTATIONS, Augmentation
-from lncsift.models.fused.evidence import COMPOSITION, SCALARS, Tables, encode
+from lncsift.models.fused.evidence import COMPOSITION, SCALARS, Tables, encode, evidence_version
 from lncsift.models.fused.scoring import MAX_ROWS
 
 # Augmented copies are drawn as if the training set had this many transcripts, at least and at most.
 POOL_SIZES = (60_000, 500_000)
 POOL_PER_TRANSCRIPT = 6
 
-_UNCHANGED = Augmentation(
-    lambda batch, is_lncrna, random: batch, 1 - sum(each.share for each in AUGMENTATIONS)
-)
+_UNCHANGED = Augmentation((), 1 - sum(each.share for each in AUGMENTATIONS))
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ def encode_examples(
     plan = list(_plan(examples, random, copies))
     total = sum(len(rows) for _, rows, _ in plan)
     out = Encoded(
-        np.empty((total, SCALARS), np.float32),
+        np.empty((total, SCALARS[evidence_version(tables[0])]), np.float32),
         np.empty((total, COMPOSITION), np.float16),
         np.empty(total, np.bool_),
         np.empty(total, np.int64),
@@ -59,7 +57,7 @@ def encode_examples(
             for start in range(0, len(members), MAX_ROWS):
                 picked = members[start : start + MAX_ROWS]
                 originals = examples.take(rows[picked])
-                made = augmentation.make(originals.transcripts, originals.is_lncrna, random)
+                made = augmentation.make(originals, random)
                 inputs, place = encode(without_tails(made), fold_tables), slice(done, done + len(originals))
                 out.scalars[place], out.composition[place] = inputs["scalars"], inputs["composition"]
                 out.is_lncrna[place] = originals.is_lncrna | augmentation.destroys_coding
@@ -78,7 +76,9 @@ def _plan(
     pool = copies * np.clip(POOL_PER_TRANSCRIPT * len(examples), *POOL_SIZES)
     for augmentation in AUGMENTATIONS:
         # Drawn by weight, so that a rare class gets many different copies rather than a few heavy ones.
-        eligible = weights * ~examples.is_lncrna if augmentation.source == "coding" else weights
+        eligible = weights * augmentation.suits(examples)
+        if not eligible.any():
+            continue
         count = int(augmentation.share * pool)
         rows = random.choice(len(examples), count, p=eligible / eligible.sum())
         yield augmentation, rows, np.full(count, augmentation.share / count)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from lncsift._util.arrays import Floats
 from lncsift.models.fitting.setup import FitSetup, Fitted
 from lncsift.models.fused import networks
-from lncsift.models.fused.evidence import Tables
+from lncsift.models.fused.evidence import EVIDENCE_VERSION, Tables, evidence_version
 from lncsift.models.fused.examples import Encoded, encode_examples
 from lncsift.models.fused.scoring import MAX_ROWS, NETWORK
 from lncsift.models.fused.tables import TableCounter
@@ -23,9 +23,11 @@ MIN_STEPS_PER_EPOCH = 30
 # Later weights have had a lower learning rate, and are kept unless validation finds them clearly worse.
 TOLERANCE, PATIENCE = 0.03, 8
 # Noise on the standardised inputs. Composition is so many-sided that it would identify single genes.
-SCALAR_NOISE, COMPOSITION_NOISE = 0.1, 0.6
+SCALAR_NOISE, COMPOSITION_NOISE = 0.1, 0.45
 # Guessing which set a transcript came from teaches the network which of its tables to trust.
 SET_LOSS_WEIGHT = 0.3
+
+_FORMAT_VERSIONS = {1: 1, 2: 2}  # Of a bundle, by the version of its evidence.
 
 
 def fit(setup: FitSetup) -> Fitted:
@@ -33,6 +35,7 @@ def fit(setup: FitSetup) -> Fitted:
     random = np.random.default_rng(setup.seed)
     if setup.base:
         tables, network = read_tables(setup.base), load_networks(setup.base)[NETWORK]
+        settings["evidence"] = evidence_version(tables)
         fold_tables: list[Tables] = [tables]
         folds = np.zeros(len(setup.train), np.int64)
     else:
@@ -41,28 +44,32 @@ def fit(setup: FitSetup) -> Fitted:
         groups = np.unique(setup.train.groups, return_inverse=True)[1]
         folds = random.permutation(groups.max() + 1)[groups] % FOLDS
         setup.progress("Counting hexamers", 0, 1)
-        counter = TableCounter(setup.train, setup.hexamers)
-        fold_tables = [counter.tables(folds != fold) for fold in range(FOLDS)]
-        tables = {**counter.tables(folds >= 0), "hexamers": setup.hexamers}
+        counter = TableCounter(setup.train, setup.hexamers, folds)
+        fold_tables = [counter.tables(without=fold) for fold in range(FOLDS)]
+        tables = {**counter.tables(), "hexamers": setup.hexamers}
         del counter
+        settings["evidence"] = EVIDENCE_VERSION
         network = networks.build(settings)[NETWORK]
     train = encode_examples(setup.train, fold_tables, folds, random, setup.progress)
     valid = encode_examples(
         setup.valid, [tables], np.zeros(len(setup.valid), np.int64), random, setup.progress, 0.2
     )
     if not setup.base:
-        _learn_scales(network, train, random)
+        _learn_scales(network, train, settings, random)
     for encoded in (train, valid):
-        _standardise(network, encoded)
+        _standardise(network, encoded, settings)
     for index in range(settings["members"]):
         activity = f"Fitting network {index + 1} of {settings['members']}"
         _fit_member(network.get_layer(f"member{index}"), train, valid, settings, random, setup, activity)
-    return Fitted(settings, {NETWORK: network}, tables)
+    return Fitted(settings, {NETWORK: network}, tables, _FORMAT_VERSIONS[settings["evidence"]])
 
 
-def _learn_scales(network: Any, train: Encoded, random: Generator) -> None:
+def _learn_scales(network: Any, train: Encoded, settings: dict[str, Any], random: Generator) -> None:
     rows = random.choice(len(train.chances), 30_000, p=train.chances)
-    samples = {"scalars": networks.squash(train.scalars[rows]), "composition": train.composition[rows]}
+    samples = {
+        "scalars": networks.squash(train.scalars[rows], settings),
+        "composition": train.composition[rows],
+    }
     for name, sample in samples.items():
         values = np.asarray(sample, np.float64)
         spread = values.std(0)
@@ -70,11 +77,12 @@ def _learn_scales(network: Any, train: Encoded, random: Generator) -> None:
         network.get_layer(f"standard_{name}").set_weights([values.mean(0), scale])
 
 
-def _standardise(network: Any, encoded: Encoded) -> None:
+def _standardise(network: Any, encoded: Encoded, settings: dict[str, Any]) -> None:
     """In place and once, rather than in every step."""
     for start in range(0, len(encoded.chances), 8 * MAX_ROWS):
         rows = slice(start, start + 8 * MAX_ROWS)
-        encoded.scalars[rows] = network.get_layer("standard_scalars")(networks.squash(encoded.scalars[rows]))
+        squashed = networks.squash(encoded.scalars[rows], settings)
+        encoded.scalars[rows] = network.get_layer("standard_scalars")(squashed)
         encoded.composition[rows] = network.get_layer("standard_composition")(encoded.composition[rows])
 
 
@@ -101,7 +109,7 @@ def _fit_member(
             keras.losses.SparseCategoricalCrossentropy(from_logits=True),
         ],
         loss_weights=[1.0, SET_LOSS_WEIGHT],
-        jit_compile=True,
+        jit_compile=False,  # On a CPU, XLA takes twice as long, most of it to draw dropout.
     )
     scalar_noise, composition_noise = (
         spread * random.standard_normal((16 * BATCH_ROWS, values.shape[1]), np.float32)

@@ -29,6 +29,10 @@ STACKED_TABLES = 16
 """How many hexamer tables lie side by side in the *stack*, and are added up at once."""
 STACK_KEY = "lenses"
 """The stack's name in a bundle's tables."""
+PHASES_KEY = "phases"
+"""A second stack, which sets a reading frame against the five others of the same bases."""
+PHASES_REACH = 1200
+"""So much of a segment settles which frame it is read in."""
 PRIOR_CODONS = 10
 """Added to a count before dividing by it, so that short regions give mild values."""
 N_TERMINUS = 75
@@ -59,7 +63,12 @@ COMPOSITION = np.dtype(
 )
 
 CodonCounts = NDArray[np.int32]
-_DINUCLEOTIDE_OF = np.arange(CODONS, dtype=np.uint8) // 4
+# The codons of each residue. A row is filled up with `SYMBOLS`, whose count is always 0.
+_SYNONYMS = np.sort(
+    np.where(RESIDUE_OF[:CODONS] == np.arange(len(RESIDUES))[:, None], np.arange(CODONS), SYMBOLS).astype(
+        np.uint8
+    )
+)[:, :6].copy()
 
 
 def measure_regions(
@@ -75,6 +84,15 @@ def measure_regions(
     indexed = codon_index.codons, codon_index.pairs, codon_index.offsets
     _measure(*indexed, *segments, *orfs, *scores, sums, composition)
     return sums, composition
+
+
+def measure_phases(codon_index: CodonIndex, segments: Region, phases: Floats) -> Floats:
+    """The sums of each table over each segment, and then their means."""
+    assert phases.shape == (SYMBOLS**2, STACKED_TABLES)
+    assert phases.dtype == np.float32 and phases.flags.c_contiguous
+    sums = np.empty((len(codon_index), 2 * STACKED_TABLES), np.float32)
+    _measure_phases(codon_index.pairs, codon_index.offsets, *segments, phases, sums)
+    return sums
 
 
 @inline
@@ -134,12 +152,21 @@ def _shares(counts: CodonCounts, shares: Floats) -> None:
 
 
 @inline
-def _shares_by_kind(counts: CodonCounts, kinds: Bytes, shares: Floats) -> None:
+def _residue_shares(counts: CodonCounts, shares: Floats) -> None:
     share = _share_of_one(counts)
-    for codon in range(CODONS):
-        shares[kinds[codon]] += np.float32(counts[codon])
-    for kind in range(len(shares)):
-        shares[kind] *= share
+    for residue in range(len(RESIDUES)):
+        seen = 0
+        for synonym in range(_SYNONYMS.shape[1]):
+            seen += counts[_SYNONYMS[residue, synonym]]
+        shares[residue] = np.float32(seen) * share
+
+
+@inline
+def _dinucleotide_shares(counts: CodonCounts, shares: Floats) -> None:
+    share = _share_of_one(counts)
+    for pair in range(16):
+        seen = counts[4 * pair] + counts[4 * pair + 1] + counts[4 * pair + 2] + counts[4 * pair + 3]
+        shares[pair] = np.float32(seen) * share
 
 
 @inline
@@ -150,6 +177,20 @@ def _start_context(codons: Bytes, start: int, end: int, one_hot: Floats) -> None
             for place in range(3):
                 base = signed(codons[position]) >> (4 - 2 * place) & 3
                 one_hot[4 * (3 * index + place) + base] = 1
+
+
+@kernel
+def _measure_phases(
+    pairs: Pairs, offsets: Ints, starts: Ints, ends: Ints, stack: Floats, sums: Floats
+) -> None:
+    for row in range(len(sums)):
+        segment = pairs[offsets[row] : offsets[row + 1]][starts[row] : ends[row]][:PHASES_REACH]
+        by_table = vectors.repeat(np.float32(0), STACKED_TABLES)
+        for position in range(0, len(segment) - 3, 3):
+            step = vectors.load(stack, STACKED_TABLES * segment[position], STACKED_TABLES)
+            by_table = vectors.add(by_table, step)
+        vectors.store(sums[row], 0, by_table)
+        _add_means(sums[row], len(segment) / 3)
 
 
 @kernel
@@ -168,7 +209,7 @@ def _measure(
     all_sums: NDArray[np.void],
     all_shares: NDArray[np.void],
 ) -> None:
-    counts, whole = np.empty(SYMBOLS, np.int32), np.empty(SYMBOLS, np.int32)
+    counts, whole = np.zeros(SYMBOLS + 1, np.int32), np.empty(SYMBOLS, np.int32)
     for row in range(len(all_sums)):
         codons, pairs = (
             all_codons[offsets[row] : offsets[row + 1]],
@@ -191,7 +232,7 @@ def _measure(
         sums["orf_peptides"][0] = found / SCALE
         _add_means(sums["orf_hexamers"], (end - start) / 3)
         _add_means(sums["orf_peptides"], (end - start) / 3)
-        _shares_by_kind(counts, RESIDUE_OF, shares["orf_residues"])
+        _residue_shares(counts, shares["orf_residues"])
         _start_context(codons, start, end, shares["start_context"])
 
         # The ORF's own frame is counted already, so the whole transcript needs only its other two.
@@ -203,7 +244,7 @@ def _measure(
             whole[codon], counts[codon] = counts[codon], 0
         for position in range(0, min(len(orf), N_TERMINUS), 3):
             counts[orf[position]] += 1
-        _shares_by_kind(counts, RESIDUE_OF, shares["n_terminal_residues"])
+        _residue_shares(counts, shares["n_terminal_residues"])
 
         for first, last, table, utr_sums, utr_shares in (
             (0, start, utr5, sums["utr5"], shares["utr5_dinucleotides"]),
@@ -211,7 +252,7 @@ def _measure(
         ):
             utr_sums[0] = _walk_all_frames(codons[first:last], pairs[first:], table, counts) / SCALE
             _add_means(utr_sums, last - first)
-            _shares_by_kind(counts, _DINUCLEOTIDE_OF, utr_shares)
+            _dinucleotide_shares(counts, utr_shares)
             for codon in range(SYMBOLS):
                 whole[codon] += counts[codon]
         _shares(whole, shares["triplets"])

@@ -17,8 +17,8 @@ class FusedSettings(ArchitectureSettings):
         "weight_decay": 0.05,
     }
 
-    members: Annotated[int, between(1, 16)] = 2
-    width: Annotated[int, between(1, 1024)] = 64
-    epochs: PositiveInt = 24
+    members: Annotated[int, between(1, 16)] = 1
+    width: Annotated[int, between(1, 1024)] = 96
+    epochs: PositiveInt = 36
     learning_rate: LearningRate = 3e-3
     weight_decay: Annotated[float, between(0, 10)] = 0.4

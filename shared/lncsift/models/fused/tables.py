@@ -4,19 +4,23 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.hierarchy import cut_tree, ward
 
-from lncsift._util.arrays import Bools, Floats
+from lncsift._util.arrays import Bools, Floats, Ints
 from lncsift.features.codons import CODONS, HEXAMERS, SYMBOLS, with_ambiguous
 from lncsift.models.fitting.examples import Examples
 from lncsift.models.fused.codon_index import RESIDUE_OF, RESIDUES, CodonIndex, Region
-from lncsift.models.fused.frames import BEST, LONGEST, SCALE, STOP, scan_frames
-from lncsift.models.fused.regions import STACK_KEY, STACKED_TABLES
+from lncsift.models.fused.frames import BEST, SCALE, STOP, scan_frames
+from lncsift.models.fused.regions import PHASES_KEY, STACK_KEY, STACKED_TABLES
 
 Counts = NDArray[np.float64]
 
 # What a hexamer earns in the scan for not being a stop.
 OPEN_FRAME_CREDIT = 0.03
-# A set's own table leans on the pooled one as if it held this many more hexamers.
+GC_EDGES = (0.33, 0.42, 0.51, 0.6)
+# The stack holds three pooled tables, one for each band of GC, and one for each clade.
+CLADES = STACKED_TABLES - 3 - (len(GC_EDGES) + 1)
+# A band's or a clade's own table leans on the pooled one as if it held this many more hexamers.
 SET_PRIOR = 20_000
 # The same for the residue that follows three others, leaning on the one that follows two, and so on.
 PEPTIDE_PRIOR = 100
@@ -29,60 +33,120 @@ _REVERSE_COMPLEMENT = np.arange(HEXAMERS)[::-1].reshape((4,) * 6).transpose().re
 
 
 class TableCounter:
-    """Scans the examples once, and then makes tables from any subset of them."""
+    """Counts each fold of the examples once, and then makes tables from all of them, or all but one."""
 
-    def __init__(self, examples: Examples, hexamers: Floats) -> None:
+    def __init__(self, examples: Examples, hexamers: Floats, folds: Ints) -> None:
         self.examples = examples
         self.codon_index = CodonIndex.of(examples.transcripts)
-        frames = scan_frames(self.codon_index, _scan_table(hexamers))
-        orfs, segments = frames.orfs[:, LONGEST], frames.segments[:, BEST]
-        self.cds = Region(orfs["start"], np.maximum(orfs["end"] - 3, 0))
-        self.segments = Region(segments["start"], segments["end"])
+        segments = scan_frames(self.codon_index, _scan_table(hexamers)).segments[:, BEST]
+        self.segments = Region(segments["start"].copy(), segments["end"].copy())
+        # A shortened gap moves what follows it, so such a transcript's CDS is not counted.
+        starts, ends = examples.cds * (self.codon_index.whole.ends == examples.transcripts.lengths)
+        self.cds = Region(starts, np.maximum(ends - 3, 0))
         # The isoforms of one gene repeat each other, and would make their protein look common.
         _, group, group_sizes = np.unique(examples.groups, return_inverse=True, return_counts=True)
         self.weights = (1 / np.sqrt(group_sizes[group])).astype(np.float32)
+        self.bands = np.digitize(examples.gc, GC_EDGES)
+        self.clades = self._clades()
+        self.counts = {fold: self._count(folds == fold) for fold in np.unique(folds).tolist()}
 
-    def tables(self, chosen: Bools) -> dict[str, NDArray[Any]]:
-        coding, lncrna = chosen & ~self.examples.is_lncrna, chosen & self.examples.is_lncrna
-        whole, cds = self.codon_index.whole, self.cds
-        in_frame, background = self._hexamers(cds, 3, coding), self._hexamers(whole, 1, lncrna)
+    def tables(self, without: int | None = None) -> dict[str, NDArray[Any]]:
+        parts = [counts for fold, counts in self.counts.items() if fold != without]
+        counts = {name: np.sum([part[name] for part in parts], 0) for name in parts[0]}
+        by_band, noncoding = counts["frames_by_band"], counts["noncoding_by_band"]
+        # Bands weigh alike in both classes, or the pooled tables would take GC for a sign of coding.
+        frames, background = _evened(by_band, counts["bands"]), _evened(noncoding, counts["bands"])
+        in_frame = frames[0]
         pooled = _log_odds(in_frame, background)
         stack = [
             pooled,
             # Amino acids alone, which hold in species whose codon bias is new.
             _log_odds(np.bincount(_DIPEPTIDE, in_frame), np.bincount(_DIPEPTIDE, background))[_DIPEPTIDE],
-            # Against the likely mistakes: a gene's other frames, its other strand, lncRNAs' best segments.
-            _log_odds(in_frame, self._hexamers(cds, 1, coding) - in_frame),
-            _log_odds(in_frame, in_frame[_REVERSE_COMPLEMENT]),
-            _log_odds(in_frame, self._hexamers(self.segments, 3, lncrna)),
+            _log_odds(by_band[:, 0].sum(0), counts["segments"]),
         ]
-        sizes = np.bincount(self.examples.sets, minlength=STACKED_TABLES)
-        for number in np.argsort(-sizes, kind="stable")[: STACKED_TABLES - len(stack)]:
-            member = self.examples.sets == number
-            own_coding = self._hexamers(cds, 3, coding & member) + SET_PRIOR * _shares(in_frame)
-            own_lncrna = self._hexamers(whole, 1, lncrna & member) + SET_PRIOR * _shares(background)
-            stack.append(_log_odds(own_coding, own_lncrna) * (sizes[number] > 0))
-        without_stops = [with_ambiguous(table * ~_HAS_STOP) for table in stack]
-        utr5, utr3 = Region(whole.starts, cds.starts), Region(cds.ends, whole.ends)
+        for coding, lncrna in (
+            *zip(by_band[:, 0], noncoding, strict=True),
+            *zip(counts["coding_by_clade"], counts["noncoding_by_clade"], strict=True),
+        ):
+            stack.append(_log_odds(_leaning(coding, in_frame), _leaning(lncrna, background)))
         return {
             "scan": _scan_table(pooled),
-            STACK_KEY: np.stack(without_stops, 1).astype(np.float32),
-            "utr5": _fixed(with_ambiguous(_log_odds(self._hexamers(utr5, 1, coding), background))),
-            "utr3": _fixed(with_ambiguous(_log_odds(self._hexamers(utr3, 1, coding), background))),
-            "peptides": self._peptides(coding, lncrna),
+            STACK_KEY: _stacked([table * ~_HAS_STOP for table in stack]),
+            PHASES_KEY: _stacked(_phase_tables(frames, by_band)),
+            "utr5": _fixed(with_ambiguous(_log_odds(counts["utr5"], noncoding.sum(0)))),
+            "utr3": _fixed(with_ambiguous(_log_odds(counts["utr3"], noncoding.sum(0)))),
+            "peptides": _peptide_table(counts["proteins"], counts["chance_peptides"]),
         }
+
+    def _count(self, chosen: Bools) -> dict[str, Counts]:
+        coding, lncrna = chosen & ~self.examples.is_lncrna, chosen & self.examples.is_lncrna
+        whole, cds, peptides = self.codon_index.whole, self.cds, self.codon_index.tetrapeptide_totals
+        bands = [self.bands == band for band in range(len(GC_EDGES) + 1)]
+        clades = [self.clades == clade for clade in range(CLADES)]
+        counts = {
+            "bands": [self.weights @ (chosen & band) for band in bands],
+            "frames_by_band": [
+                [self._hexamers(frame, 3, coding & band) for frame in _frames(cds)] for band in bands
+            ],
+            "noncoding_by_band": [self._hexamers(whole, 1, lncrna & band) for band in bands],
+            "coding_by_clade": [self._hexamers(cds, 3, coding & clade) for clade in clades],
+            "noncoding_by_clade": [self._hexamers(whole, 1, lncrna & clade) for clade in clades],
+            "segments": self._hexamers(self.segments, 3, lncrna),
+            "utr5": self._hexamers(Region(whole.starts, cds.starts), 1, coding & (cds.ends > 0)),
+            "utr3": self._hexamers(Region(cds.ends, whole.ends), 1, coding & (cds.ends > 0)),
+            "proteins": peptides(cds, self.weights * coding),
+            "chance_peptides": np.sum([peptides(each, self.weights * lncrna) for each in _frames(whole)], 0),
+        }
+        return {name: np.asarray(each, np.float64) for name, each in counts.items()}
+
+    def _clades(self) -> Ints:
+        """Join the sets that use codons most alike until `CLADES` are left. A set of one class joins none."""
+        sets, is_lncrna = self.examples.sets, self.examples.is_lncrna
+        paired = np.intersect1d(sets[is_lncrna], sets[~is_lncrna])
+        clade_of = np.full(sets.max() + 1, -1)
+        clade_of[paired] = np.arange(len(paired))
+        if len(paired) > CLADES:
+            usage = [_shares(self._hexamers(self.cds, 3, ~is_lncrna & (sets == each))) for each in paired]
+            clade_of[paired] = cut_tree(ward(np.sqrt(usage)), CLADES)[:, 0]
+        return clade_of[sets]
 
     def _hexamers(self, region: Region, step: int, chosen: Bools) -> Counts:
         return self.codon_index.hexamer_totals(region, step, self.weights * chosen)
 
-    def _peptides(self, coding: Bools, lncrna: Bools) -> NDArray[np.int16]:
-        whole = self.codon_index.whole
-        proteins = self.codon_index.tetrapeptide_totals(self.cds, self.weights * coding)
-        frames = (Region(whole.starts + frame, whole.ends) for frame in range(3))
-        chance = np.sum(
-            [self.codon_index.tetrapeptide_totals(frame, self.weights * lncrna) for frame in frames], 0
-        )
-        return _fixed(np.pad(_next_residue(proteins) - _next_residue(chance), (0, 1)).reshape(-1))
+
+def _frames(region: Region) -> list[Region]:
+    return [Region(region.starts + frame, region.ends) for frame in range(3)]
+
+
+def _evened(by_band: Counts, sizes: Counts) -> Counts:
+    """The sum over the bands, each scaled to weigh as the square root of its number of transcripts."""
+    totals = by_band.reshape(len(sizes), -1).sum(1)
+    scales = np.sqrt(sizes) / np.sqrt(sizes).sum() * totals.sum() / (totals + SET_PRIOR)
+    return np.tensordot(scales, by_band, 1)
+
+
+def _leaning(own: Counts, pooled: Counts) -> Counts:
+    return own + SET_PRIOR * _shares(pooled)
+
+
+def _phase_tables(frames: Counts, by_band: Counts) -> list[Counts]:
+    """What tells a gene's frame from its two shifts and its three frames on the other strand."""
+    triplets = [np.arange(HEXAMERS) >> (6 - 2 * shift) & (CODONS - 1) for shift in range(3)]
+    stops = np.array([RESIDUE_OF[each] == _STOP_RESIDUE for each in triplets], np.float64)
+    tables = [*stops[1:], *stops[:, _REVERSE_COMPLEMENT]]
+    tables += [_log_odds(frames[0], other) for other in (*frames[1:], *frames[:, _REVERSE_COMPLEMENT])]
+    for band in by_band[[0, len(by_band) // 2, -1]]:
+        own = np.array([_leaning(*pair) for pair in zip(band, frames, strict=True)])
+        tables += [_log_odds(own[0], own[1:].sum(0)), _log_odds(own[0], own.sum(0)[_REVERSE_COMPLEMENT])]
+    return [table * ~_HAS_STOP for table in tables]
+
+
+def _stacked(tables: list[Counts]) -> Floats:
+    return np.stack([with_ambiguous(table) for table in tables], 1).astype(np.float32)
+
+
+def _peptide_table(proteins: Counts, chance: Counts) -> NDArray[np.int16]:
+    return _fixed(np.pad(_next_residue(proteins) - _next_residue(chance), (0, 1)).reshape(-1))
 
 
 def _shares(counts: NDArray[Any]) -> Counts:

@@ -38,21 +38,14 @@ def cut_annotation(
     genome.check_start()
     attributes = "annotation" in options.write or reference is not None
     annotation = read_annotation(source, progress, attributes=attributes, threads=threads)
-    wanted = np.bincount(annotation.transcripts.contig_numbers, minlength=len(annotation.contigs)) > 0
-    contigs = genome.find(annotation.written_contigs, annotation.contigs, wanted=wanted, progress=progress)
-    require_same_names(annotation, genome, contigs)
-    annotation = replace(annotation, transcripts=_on_genome(annotation, genome, contigs))
-    if not options.skip_checks:
-        require_same_assembly(annotation, genome, contigs)
-
-    transcripts, warnings, done = annotation.transcripts, annotation.warnings, 0
+    annotation, contigs = place_on_genome(annotation, genome, options, progress)
+    transcripts, warnings = annotation.transcripts, annotation.warnings
     if reference:
         warnings += reference.result().warnings + check_contigs(annotation, reference.result(), genome.names)
         if not options.skip_checks:
-            _check_reference(reference.result(), transcripts, genome, contigs)
+            _check_reference(reference.result(), transcripts, genome, contigs, options.genetic_code)
 
-    for part in _slices(transcripts, transcripts.lengths * (transcripts.defects == 0), chunk_bytes):
-        chunk, done = _chunk(part, genome, contigs), done + len(part)
+    for chunk, done in spliced_chunks(transcripts, genome, contigs, chunk_bytes):
         progress("Classifying", done, len(transcripts))
         yield replace(chunk, warnings=warnings, compared=reference is not None)
         warnings = ()
@@ -60,7 +53,32 @@ def cut_annotation(
         yield Chunk(b"", compared=True, reference=part.to_bytes())
 
 
-def _check_reference(reference: Annotation, transcripts: Transcripts, genome: Genome, contigs: Ints) -> None:
+def place_on_genome(
+    annotation: Annotation, genome: Genome, options: Options, progress: Progress
+) -> tuple[Annotation, Ints]:
+    """Also gives the genome's row for each contig. Refuses a genome that is not the annotation's own."""
+    wanted = np.bincount(annotation.transcripts.contig_numbers, minlength=len(annotation.contigs)) > 0
+    contigs = genome.find(annotation.written_contigs, annotation.contigs, wanted=wanted, progress=progress)
+    require_same_names(annotation, genome, contigs)
+    annotation = replace(annotation, transcripts=_on_genome(annotation, genome, contigs))
+    if not options.skip_checks:
+        require_same_assembly(annotation, genome, contigs, options.genetic_code)
+    return annotation, contigs
+
+
+def spliced_chunks(
+    transcripts: Transcripts, genome: Genome, contigs: Ints, chunk_bytes: int
+) -> Iterator[tuple[Chunk, int]]:
+    """Each chunk, and how many transcripts are done with it."""
+    done = 0
+    for part in _slices(transcripts, transcripts.lengths * (transcripts.defects == 0), chunk_bytes):
+        done += len(part)
+        yield _chunk(part, genome, contigs), done
+
+
+def _check_reference(
+    reference: Annotation, transcripts: Transcripts, genome: Genome, contigs: Ints, genetic_code: int
+) -> None:
     """One of another assembly would make known genes novel. Only the input's own contigs are at hand."""
     names = Names()
     numbers = names.add(transcripts.contigs)
@@ -68,7 +86,9 @@ def _check_reference(reference: Annotation, transcripts: Transcripts, genome: Ge
     rows[numbers] = contigs[transcripts.contig_numbers]
     rows = rows[names.find(reference.contigs)]
     bare = replace(reference, transcripts=reference.transcripts.bare())
-    require_same_assembly(replace(bare, transcripts=_on_genome(bare, genome, rows)), genome, rows)
+    require_same_assembly(
+        replace(bare, transcripts=_on_genome(bare, genome, rows)), genome, rows, genetic_code
+    )
 
 
 def _on_genome(annotation: Annotation, genome: Genome, contigs: Ints) -> Transcripts:

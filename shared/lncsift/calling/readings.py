@@ -1,0 +1,43 @@
+"""Score one strand of each record, under the genetic code that was given or the one that suits it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lncsift._util.arrays import Bytes, Floats
+from lncsift.calling.labels import codes
+from lncsift.features.orfs import in_standard_code
+from lncsift.features.other_codes import promising_codes
+from lncsift.models.model import Model
+from lncsift.options import Options
+from lncsift.sequences.batch import Batch
+from lncsift.sequences.genetic_codes import STANDARD_CODE
+
+AGAINST_OTHER_CODES = 20
+"""In odds. Most transcripts follow the standard code, so under another they must code surely."""
+
+
+class Readings(NamedTuple):
+    p_lncrna: Floats
+    genetic_codes: Bytes
+
+
+def read_strand(bodies: Batch, model: Model, options: Options) -> Readings:
+    code = options.genetic_code or STANDARD_CODE
+    p_lncrna = model.calibrated(model.logits(in_standard_code(bodies, code), options.hybrid))
+    readings = Readings(p_lncrna, np.full(len(bodies), code, np.uint8))
+    if not options.genetic_code and model.bundle.knows_other_codes:
+        _try_other_codes(bodies, model, options, readings)
+    return readings
+
+
+def _try_other_codes(bodies: Batch, model: Model, options: Options, readings: Readings) -> None:
+    noncoding = np.flatnonzero(~codes(readings.p_lncrna))
+    rows, tried, support = promising_codes(bodies, noncoding)
+    if not len(rows):
+        return
+    logits = model.logits(in_standard_code(bodies.take(rows), tried), options.hybrid)
+    p_lncrna = model.calibrated(logits, prior=np.log(AGAINST_OTHER_CODES) - support)
+    np.minimum.at(readings.p_lncrna, rows[codes(p_lncrna)], p_lncrna[codes(p_lncrna)])
+    won = codes(p_lncrna) & (p_lncrna == readings.p_lncrna[rows])
+    readings.genetic_codes[rows[won]] = tried[won]

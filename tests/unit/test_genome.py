@@ -159,7 +159,7 @@ def test_a_full_temporary_folder_is_named(write, monkeypatch):
     [
         (GENOME.replace(">chr", ">"), "10 of 10 .* names 'chr1', 'chr2'; genome.fa has '1', '2'"),
         ("".join(f">{name}|gene|\n{bases}\n" for name, bases in EXPECTED), "'chr1'.*Those are transcripts"),
-        (GTF, "--genome must be the genome's FASTA"),
+        (GTF, "--genome must be the genome's FASTA file, and genome.fa is an annotation"),
         (b"\x43\x27\x41\x1a\0\0\0\0", "2bit"),
         (GENOME * 2, "two sequences are named 'chr1'"),
         (GENOME.replace("\n", "\n1 ", 1), "'chr1' holds '1'"),
@@ -171,6 +171,11 @@ def test_a_full_temporary_folder_is_named(write, monkeypatch):
 def test_a_wrong_genome_is_refused_before_the_first_chunk(genome, message):
     with pytest.raises(InputError, match=message):
         next(read_chunks(source(GTF), Options(), source(genome, "genome.fa"), 1))
+
+
+def test_a_swapped_annotation_and_genome_are_named():
+    with pytest.raises(InputError, match=r"genome\.fa and in\.gtf are swapped"):
+        next(read_chunks(source(GENOME, "genome.fa"), Options(), source(GTF)))
 
 
 def test_a_shared_scaffold_does_not_hide_a_mismatch_of_names():

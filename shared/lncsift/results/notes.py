@@ -16,7 +16,7 @@ REASONS = {
     Defect.PROTEIN: "looks like protein, not nucleotides",
     Defect.STRAY_CHARACTER: "holds a character that is not a nucleotide",
     Defect.MOSTLY_AMBIGUOUS: "mostly N or other ambiguous letters",
-    Defect.TOO_LONG: f"over {MAX_NUCLEOTIDES // 10**6} Mnt; if this is a genome, give it with --genome",
+    Defect.TOO_LONG: f"over {MAX_NUCLEOTIDES // 10**6} Mnt; if this is a genome, give it with its annotation",
     Defect.UNKNOWN_CONTIG: "its contig is not in the genome",
     Defect.PAST_CONTIG_END: "an exon lies past the end of its contig",
     Defect.MIXED_STRANDS: "its lines name both strands",

@@ -3,7 +3,7 @@
 from typing import Any
 
 from lncsift.calling.labels import CUT, LABELS, MIN_LNCRNA_LENGTH
-from lncsift.options import ROLES, Options
+from lncsift.options import OPTIONS, ROLES, Options
 from lncsift.results.charts import COLOURS, Chart, charts
 from lncsift.results.overview import Overview
 from lncsift.results.pages import template
@@ -24,9 +24,20 @@ def render_report(
         charts=charts(overview),
         comparisons=comparisons,
         arguments=options.as_arguments(),
+        settings=_in_words(options),
         inputs={role: provenance[role] for role in ROLES if provenance[role]},
         cut=CUT,
         labels=LABELS,
         colours=COLOURS,
         min_length=MIN_LNCRNA_LENGTH,
     )
+
+
+def _in_words(options: Options) -> str:
+    """As the web page's form has them."""
+    changed, phrases = options.changed(), []
+    for option in (each for each in OPTIONS if each.name in changed):
+        value = changed[option.name]
+        text = ", ".join(map(option.choices.__getitem__, value)) if option.kind == "several" else value
+        phrases.append(option.title if option.kind == "flag" else f"{option.title}: {text}")
+    return "; ".join(phrases)

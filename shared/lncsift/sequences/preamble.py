@@ -40,6 +40,10 @@ def binary_format(head: bytes, wanted: str) -> str:
     return f"is {name}, not {wanted}. {advice}"
 
 
+class AnnotationNotFasta(InputError):
+    """What should be FASTA is GTF, GFF3 or BED."""
+
+
 def skip_preamble(head: bytes, name: str) -> bytes:
     """Return `head` from its first header on. It holds the whole file or `MAX_PREAMBLE_BYTES` at least."""
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b">\0", b"\0>")):
@@ -53,7 +57,7 @@ def skip_preamble(head: bytes, name: str) -> bytes:
         if other := other_format(line):
             raise InputError(f"{name}: line {number} is {other}, not FASTA. {_OTHER_FORMATS[other][1]}")
         if re.match(_ANNOTATION, line):
-            raise InputError(
+            raise AnnotationNotFasta(
                 f"{name}: line {number} looks like an annotation (GTF, GFF3 or BED), not FASTA. "
                 "Give its genome with --genome"
             )

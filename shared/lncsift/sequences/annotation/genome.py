@@ -19,7 +19,7 @@ from lncsift.sequences.annotation.intervals import coordinates_of, gaps_before, 
 from lncsift.sequences.annotation.lines import shown
 from lncsift.sequences.annotation.temporary import temporary_file, write
 from lncsift.sequences.batch import offsets_of
-from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
+from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, AnnotationNotFasta, skip_preamble
 from lncsift.sequences.source import Source
 from lncsift.sequences.texts import Names, Texts
 
@@ -66,6 +66,10 @@ class Genome:
             self._head = self.source.read(MAX_PREAMBLE_BYTES)
         try:
             self._offset = len(self._head) - len(skip_preamble(self._head, self.source.name))
+        except AnnotationNotFasta:
+            raise AnnotationNotFasta(
+                f"--genome must be the genome's FASTA file, and {self.source.name} is an annotation"
+            ) from None
         except InputError as error:
             raise InputError(f"--genome must be the genome's FASTA file. {error}") from error
         return self._head

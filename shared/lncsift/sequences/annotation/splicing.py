@@ -10,7 +10,7 @@ from lncsift._util.arrays import Ints
 from lncsift._util.progress import Progress
 from lncsift.options import Options
 from lncsift.sequences.annotation.bases import Sites, splice
-from lncsift.sequences.annotation.checks import require_same_assembly, require_same_names
+from lncsift.sequences.annotation.checks import require_right_roles, require_same_assembly, require_same_names
 from lncsift.sequences.annotation.genome import Genome
 from lncsift.sequences.annotation.reading import Annotation, read_annotation
 from lncsift.sequences.annotation.reference import check_contigs
@@ -35,7 +35,7 @@ def cut_annotation(
     threads: int,
 ) -> Iterator[Chunk]:
     """Yield chunks of about `chunk_bytes`. A fault in any file shows before the first one."""
-    genome.check_start()
+    require_right_roles(source, genome)
     attributes = "annotation" in options.write or reference is not None
     annotation = read_annotation(source, progress, attributes=attributes, threads=threads)
     annotation, contigs = place_on_genome(annotation, genome, options, progress)

@@ -1,11 +1,13 @@
 """The JSON bodies of the HTTP interface, shared by the API and the client."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from lncsift.options import DEFAULT_MODEL, OptionInfo, Options, Role
+from lncsift.results.columns import Prediction
 
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Stage = Literal["plan", "classify", "assemble"]
@@ -120,11 +122,45 @@ class ResultFile(Link):
     name: str
     bytes: int
     sha256: str
+    description: str = ""
 
 
 class Results(BaseModel):
     files: list[ResultFile]
     location: str = Field(description="The s3:// prefix or the folder that holds the files.")
+    archive: Link | None = Field(None, description="All of the files, as one zip archive.")
+
+
+class CatalogueEntry(BaseModel):
+    """What `catalogue.tsv` adds to a row of the table."""
+
+    contig: str | None
+    start: int | None
+    end: int | None
+    strand: str | None
+    exons: int | None
+    novelty: str | None
+    reference_gene: str | None
+    reference_biotype: str | None
+    class_: str | None = Field(alias="class")
+    partner_gene: str | None
+    distance: int | None
+    kept: bool
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class PredictionRow(Prediction):
+    """A row of the table and, for a job with a reference, of the catalogue."""
+
+    catalogue: CatalogueEntry | None = None
+
+
+class PredictionPage(BaseModel):
+    predictions: list[PredictionRow] = Field(description="In input order.")
+    next_page_token: str | None = Field(
+        description="Only a null ends the table: a page may be short or empty."
+    )
 
 
 class StoredObject(BaseModel):

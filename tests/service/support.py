@@ -66,6 +66,19 @@ def succeeded(client, job, folder):
     )
 
 
+def all_predictions(http, job_id, **query):
+    """The rows of every page. A parameter that is `None` is left out."""
+    rows = []
+    while True:
+        given = {name: value for name, value in query.items() if value is not None}
+        page = http.get(f"/v1/jobs/{job_id}/predictions", params=given).raise_for_status().json()
+        assert len(page["predictions"]) <= query.get("page_size", 100)
+        rows += page["predictions"]
+        if not (token := page["next_page_token"]):
+            return rows
+        query["page_token"] = token
+
+
 def pool_processes(process):
     children = psutil.Process(process.popen.pid).children()
     return [child for child in children if re.search("spawn_main|embedded_pool", " ".join(child.cmdline()))]

@@ -2,12 +2,15 @@
 
 import fcntl
 import hashlib
+import io
 import sqlite3
 import tarfile
 import zipfile
 from contextlib import closing
+from dataclasses import asdict
 from datetime import date
 
+import httpx
 import pytest
 from sqlalchemy import select
 
@@ -20,7 +23,7 @@ from lncsift.service.connections import Service
 from lncsift.service.embedded import occupy_home
 from lncsift.service.settings import Settings
 from tests.service.rigs import open_bench
-from tests.service.support import succeeded
+from tests.service.support import all_predictions, succeeded
 from tests.support import EXAMPLE, RELEASED, assert_same_table, lncsift
 
 
@@ -102,6 +105,20 @@ def test_usage_starts_with_the_jobs_that_had_ended(restored):
     used = read_usage(restored.service, date.min, date.max)["lab"]
     assert [used[state] for state in ("succeeded", "failed", "cancelled")] == [1, 1, 1]
     assert 0 < used["result_bytes"] < used["stored_bytes"]
+
+
+def test_stored_results_are_paged_searched_and_zipped(restored):
+    key = keys.rotate_key(restored.service.database, "lab")
+    client = Client(restored.url, key, patience=0)
+    http = httpx.Client(base_url=restored.url, headers={"Authorization": f"Bearer {key}"}, trust_env=False)
+    [job] = [job for job in client.jobs() if job.name == "finished"]
+    rows = [asdict(row) | {"catalogue": None} for row in client.predictions(job.id)]
+
+    assert all_predictions(http, job.id, page_size=7) == rows
+    [found] = all_predictions(http, job.id, search="NM_100341.4", label="coding")
+    assert (found["orf_start"], found["orf_end"]) == (128, 1516)
+    archive = zipfile.ZipFile(io.BytesIO(http.get(f"/v1/jobs/{job.id}/results.zip").content))
+    assert len(archive.namelist()) == 11 and archive.testzip() is None
 
 
 def test_a_request_repeated_after_the_upgrade_returns_the_same_job(restored):

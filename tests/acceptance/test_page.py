@@ -1,31 +1,20 @@
 """The web page in headless Chromium, on the embedded service."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from lncsift.service.home import ADDRESS, KEY, read_note
 from scripts.cluster import embedded_service
 from tests.annotations import annotation, stringtie, toy_genome
+from tests.browser import DROP, chromium, download, submit, visitor
 from tests.support import EXAMPLE, lncsift, table_rows
 
 MARKUP = "<img src=x onerror=alert(1)>"
-PATIENCE_MS = 120_000
-DROP = """([name, text]) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], name));
-    document.querySelector("#drop").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-}"""
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs Chromium: apt-get install chromium")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    yield from chromium()
 
 
 @pytest.fixture(scope="module")
@@ -42,15 +31,8 @@ def served(browser, tmp_path_factory):
 
 @pytest.fixture
 def page(browser, served):
-    """A new visitor. No test may make the page throw, alert, or reach another host."""
-    context, faults = browser.new_context(), []
-    context.set_default_timeout(PATIENCE_MS)
-    context.on("weberror", faults.append)
-    context.on("request", lambda request: request.url.startswith(served[0]) or faults.append(request.url))
-    context.on("dialog", lambda dialog: (dialog.type == "confirm" or faults.append(dialog), dialog.accept()))
-    yield context.new_page()
-    context.close()
-    assert not faults
+    with visitor(browser, served[0]) as page:
+        yield page
 
 
 @pytest.fixture
@@ -61,20 +43,10 @@ def entered(page, served):
 
 
 def classify(page, name, state="succeeded"):
-    with page.expect_response(lambda response: response.status == 202) as answer:
-        page.get_by_role("button", name="Classify").click()
-    job = page.locator(".job", has_text=answer.value.json()["id"])
+    job = submit(page)
     expect(job.locator(".state")).to_have_text(state)
     expect(job.locator("h3")).to_have_text(name)
     return job
-
-
-def download(page, job, name):
-    job.get_by_role("button", name="Files").click()
-    with page.expect_download() as saved:
-        job.get_by_role("button", name=name).click()
-    assert saved.value.suggested_filename == name
-    return saved.value.path().read_text()
 
 
 def test_a_key_is_asked_for_checked_and_forgotten(page, served):
@@ -98,10 +70,17 @@ def test_a_dropped_file_with_markup_in_its_name_and_ids(entered, served):
     expect(entered.locator("#chosen b")).to_have_text(f"{MARKUP}.fa")
     job = classify(entered, f"{MARKUP}.fa")
     expect(job.locator(".counts")).to_contain_text("1 invalid")
-    assert download(entered, job, "predictions.tsv") == lncsift("predict", "-", stdin=text.encode()).stdout
+    job.get_by_role("button", name="Results").click()
+    entered.get_by_label("Find an id").fill("onerror")
+    expect(entered.locator(".call .id")).to_have_text([hostile_id])
+    expect(entered.locator(".transcript")).to_contain_text("empty sequence")
+    assert (
+        download(job, "predictions.tsv").path().read_text()
+        == lncsift("predict", "-", stdin=text.encode()).stdout
+    )
 
     with entered.context.expect_page() as opened:
-        job.get_by_role("button", name="Open report").click()
+        job.get_by_role("button", name="Report", exact=True).click()
     report = opened.value
     expect(report.locator("h1")).to_have_text(f"{MARKUP}.fa")
     expect(report.locator("#invalid")).to_contain_text(hostile_id)
@@ -118,20 +97,22 @@ def test_an_annotation_with_its_genome(entered, tmp_path):
     entered.locator("#file").set_input_files(tmp_path / "toy.gtf")
     entered.get_by_role("button", name="Classify").click()
     expect(entered.locator("#submission .error")).to_contain_text("needs its genome")
-    entered.get_by_label("Genome").set_input_files(tmp_path / "genome.fa")
-    rows = table_rows(download(entered, classify(entered, "toy.gtf"), "genes.tsv"))
+    entered.get_by_label("Genome", exact=True).set_input_files(tmp_path / "genome.fa")
+    rows = table_rows(download(classify(entered, "toy.gtf"), "genes.tsv").path().read_text())
     assert [row["gene_id"] for row in rows] == [gene.id for gene in genes]
 
 
 def test_pasted_text_is_classified_or_fails_with_its_cause(entered):
     entered.get_by_label("Or paste sequences").fill("ACGTTGCA" * 40)
+    entered.get_by_text("More options").click()
     entered.get_by_label("Evidence columns").check()
-    [row] = table_rows(download(entered, classify(entered, "pasted sequences"), "predictions.tsv"))
+    job = classify(entered, "pasted ACGTTGCAACGT… (320 nt)")
+    [row] = table_rows(download(job, "predictions.tsv").path().read_text())
     assert (row["length"], row["gc"]) == ("320", "0.5000")
 
     entered.get_by_label("Or paste sequences").fill("@read\nACGT\n+\nII")
-    job = classify(entered, "pasted sequences", "failed")
-    expect(job.locator(".error")).to_contain_text("FASTQ")
+    job = classify(entered, "pasted text", "failed")
+    expect(job.locator(".cause")).to_contain_text("FASTQ")
     job.get_by_role("button", name="Delete").click()
     expect(job).to_have_count(0)
 

@@ -1,16 +1,20 @@
 // The list of jobs. Rows are updated in place, so polling disturbs neither focus nor an open list of files.
 
 import { call } from "./api.js";
-import { $, element, size } from "./dom.js";
+import { $, announce, count, element, keepingFocus, turnTo } from "./dom.js";
+import { fileItems, openReport, saveAll } from "./files.js";
+import { showError, showOutageOver } from "./messages.js";
+import { settingsOf } from "./options.js";
+import { closeResults, labelsOf, showResults } from "./results.js";
 
 const PAGE_SIZE = 10;
-const POLL_MS = { active: 1000, idle: 10000 };
+const POLL_MS = { fresh: 250, active: 1000, idle: 10000 };
+const FRESH_MS = 3000;
 const STAGES = { plan: "reading", classify: "classifying", assemble: "writing results" };
-const LABELS = ["coding", "lncRNA", "short_noncoding", "reverse_coding", "invalid", "rRNA"];
 const OFFERED = {
   queued: ["cancel"],
   running: ["cancel"],
-  succeeded: ["report", "files", "delete"],
+  succeeded: ["results", "report", "files", "delete"],
   failed: ["retry", "delete"],
   cancelled: ["retry", "delete"],
 };
@@ -19,12 +23,29 @@ let pageTokens = [];
 let rows = new Map();
 let timer;
 let latestRefresh = 0;
+let submittedAt = -Infinity;
+const followers = new Map();
 
 export function showNewestJobs() {
-  turnTo([]);
+  turnPage([]);
 }
 
-function turnTo(tokens) {
+// Shows a job that was just made. Resolves once it has ended, and says whether the user is still at its row.
+export function follow(job) {
+  const ending = new Promise((resolve) => followers.set(job.id, resolve));
+  closeResults(); // Or an earlier answer could be taken for this job's.
+  if (!rows.has(job.id)) rows.set(job.id, newRow(job));
+  const row = rows.get(job.id);
+  $("#job-list").prepend(row);
+  $("#no-jobs").hidden = true;
+  showJob(row, job);
+  turnTo($("h3", row), row);
+  submittedAt = performance.now();
+  showNewestJobs();
+  return ending;
+}
+
+function turnPage(tokens) {
   pageTokens = tokens;
   refresh();
 }
@@ -37,11 +58,15 @@ async function refresh() {
   if (own !== latestRefresh) return;
   // The key has been revoked. On loading, the page says so and asks for another.
   if (page.error?.status === 401) return location.reload();
-  $("#trouble").textContent = page.error ? `${page.error.message} Trying again…` : "";
-  if (!page.error) showPage(page);
+  showError($("#trouble"), page.error && { message: `${page.error.message} Trying again…` });
+  if (!page.error) {
+    showOutageOver();
+    keepingFocus($("#jobs h2"), () => showPage(page));
+  }
   const active = page.error || page.jobs.some(isActive);
+  const fresh = performance.now() - submittedAt < FRESH_MS;
   clearTimeout(timer);
-  timer = setTimeout(refresh, active ? POLL_MS.active : POLL_MS.idle);
+  timer = setTimeout(refresh, POLL_MS[!active ? "idle" : fresh ? "fresh" : "active"]);
 }
 
 const isActive = (job) => OFFERED[job.state].includes("cancel");
@@ -53,94 +78,86 @@ function showPage({ jobs, next_page_token: next }) {
   for (const [id, row] of earlier) if (!rows.has(id)) row.remove();
   jobs.forEach((job, index) => {
     const row = rows.get(job.id);
-    showProgress(row, job);
-    if (row.dataset.state !== job.state) showState(row, job);
     if (list.children[index] !== row) list.insertBefore(row, list.children[index] ?? null);
+    showJob(row, job);
   });
   $("#no-jobs").hidden = jobs.length > 0 || pageTokens.length > 0;
   $("#newer").hidden = !pageTokens.length;
-  $("#newer").onclick = () => turnTo(pageTokens.slice(0, -1));
+  $("#newer").onclick = () => turnPage(pageTokens.slice(0, -1));
   $("#older").hidden = !next;
-  $("#older").onclick = () => pageTokens.includes(next) || turnTo([...pageTokens, next]);
+  $("#older").onclick = () => pageTokens.includes(next) || turnPage([...pageTokens, next]);
 }
 
 function newRow(job) {
   const row = $("#job").content.firstElementChild.cloneNode(true);
   const when = new Date(job.times.queued).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   $("h3", row).textContent = job.name;
-  $(".about", row).textContent = [when, job.model.name, job.tag, job.id].filter(Boolean).join(" · ");
-  for (const button of row.querySelectorAll("[data-action]")) {
-    button.onclick = () => attempt(row, () => ACTIONS[button.dataset.action](job, row, button));
-  }
+  $(".settings", row).textContent = [job.name !== job.input.name && job.input.name, ...settingsOf(job)].filter(Boolean).join(" · ");
+  $(".about", row).textContent = [when, job.tag, job.id].filter(Boolean).join(" · ");
   return row;
 }
 
 async function attempt(row, action) {
+  showError($(".mishap", row), null);
   try {
     await action();
   } catch (error) {
-    $(".error", row).textContent = error.message;
+    showError($(".mishap", row), error);
   }
 }
 
-function showProgress(row, job) {
+function showJob(row, job) {
   const running = job.state === "running";
   $(".state", row).textContent = running ? `${STAGES[job.stage] ?? job.state}, ${Math.floor(100 * job.progress)}%` : job.state;
   $("progress", row).value = job.progress;
+  const before = row.dataset.state;
+  if (before !== job.state) keepingFocus($("h3", row), () => showState(row, job));
+  if (isActive(job) || (!followers.has(job.id) && [undefined, job.state].includes(before))) return;
+  const outcome = $(".cause", row).textContent || [...$(".counts", row).children].map((each) => each.textContent).join(", ");
+  announce(`${job.name} ${job.state}. ${outcome}`);
+  const watched = row.contains(document.activeElement);
+  if (watched) row.scrollIntoView({ block: "nearest" });
+  followers.get(job.id)?.({ ended: job, watched });
+  followers.delete(job.id);
 }
 
 function showState(row, job) {
   row.dataset.state = job.state;
   $("progress", row).hidden = !isActive(job);
-  $(".error", row).textContent = job.error?.message ?? "";
+  showError($(".cause", row), job.error);
   for (const button of row.querySelectorAll("[data-action]")) {
     button.hidden = !OFFERED[job.state].includes(button.dataset.action);
+    // By the second click of a double click, another button may stand under the pointer.
+    button.onclick = (event) => event.detail > 1 || attempt(row, () => ACTIONS[button.dataset.action](job, row, button));
   }
   // The same data would only fail again.
   if (job.error?.code === "bad_input") $("[data-action=retry]", row).hidden = true;
-  for (const label of LABELS.filter((label) => job.counts.labels?.[label])) {
-    const count = job.counts.labels[label];
-    $(".shares", row).appendChild(element("i", label)).style.flexGrow = count;
-    $(".counts", row).append(element("span", `tag ${label}`, `${count.toLocaleString()} ${label}`));
+  $(".all", row).onclick = () => attempt(row, () => saveAll(job));
+  for (const [label, number] of labelsOf(job)) {
+    $(".shares", row).appendChild(element("i", label)).style.flexGrow = number;
+    $(".counts", row).append(element("span", `tag ${label}`, `${count(number)} ${label}`));
   }
 }
 
-// Links to results expire, so each click asks for a fresh one.
-async function resultFiles(job) {
-  return (await call("GET", `/v1/jobs/${job.id}/results`)).files;
-}
-
-async function link(job, name) {
-  return new URL(`.${(await resultFiles(job)).find((file) => file.name === name).api_url}`, location);
-}
-
-function fileItem(job, row, { name, bytes }) {
-  const button = element("button", "link", name);
-  button.onclick = () =>
-    attempt(row, async () => Object.assign(element("a", ""), { href: await link(job, name), download: name }).click());
-  const item = element("li", "");
-  item.append(button, element("span", "quiet", bytes ? size(bytes) : "empty"));
-  return item;
-}
-
 const ACTIONS = {
-  async report(job) {
-    const tab = window.open(); // Browsers allow a new tab only at the click itself.
-    tab.opener = null;
-    try {
-      tab.location = await link(job, "report.html");
-    } catch (error) {
-      tab.close();
-      throw error;
-    }
+  results: (job, row, button) => showResults(job, { focus: true, opener: button }),
+  async report(job, row) {
+    const link = await openReport(job);
+    $(".blocked", row).replaceChildren(...(link ? ["Your browser blocked the new tab. ", link] : []));
+    link?.focus();
   },
   async files(job, row, button) {
-    const list = $(".files", row);
-    if (!list.children.length) list.replaceChildren(...(await resultFiles(job)).map((file) => fileItem(job, row, file)));
-    list.hidden = !list.hidden;
-    button.setAttribute("aria-expanded", !list.hidden);
+    const [files, list] = [$(".files", row), $(".files ul", row)];
+    if (!list.children.length) list.replaceChildren(...(await fileItems(job, (download) => attempt(row, download))));
+    files.hidden = !files.hidden;
+    button.setAttribute("aria-expanded", !files.hidden);
   },
   cancel: (job) => call("POST", `/v1/jobs/${job.id}/cancel`).then(refresh),
   retry: (job) => call("POST", `/v1/jobs/${job.id}/retry`).then(refresh),
-  delete: (job) => confirm(`Delete ${job.name} and its results for good?`) && call("DELETE", `/v1/jobs/${job.id}`).then(refresh),
+  async delete(job) {
+    if (!confirm(`Delete ${job.name} and its results for good?`)) return;
+    await call("DELETE", `/v1/jobs/${job.id}`);
+    closeResults(job);
+    await refresh();
+  },
 };

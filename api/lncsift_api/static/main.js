@@ -1,22 +1,28 @@
 // Gets a key, from the link that `lncsift serve` prints or from the user, and then shows the rest.
 
 import { call, key } from "./api.js";
-import { $ } from "./dom.js";
+import { $, keepingFocus } from "./dom.js";
 import { showNewestJobs } from "./jobs.js";
 import { showDeclared } from "./options.js";
 import { showModels, watchForm } from "./submission.js";
 
+const RETRY_MS = 2000;
+
+let timer;
+
 async function enter() {
+  clearTimeout(timer);
   try {
     showDeclared(await call("GET", "/v1/options"));
     showModels((await call("GET", "/v1/models")).models);
   } catch (error) {
     if (error.status === 401) key.forget();
-    return askForKey(error.message);
+    if (error.outage) timer = setTimeout(enter, RETRY_MS);
+    return askForKey(error.message + (error.outage ? " Trying again…" : ""));
   }
   $("#key").value = "";
-  $("#entry").hidden = true;
   $("main").hidden = $("#forget").hidden = false;
+  keepingFocus($("#submission h2"), () => ($("#entry").hidden = true));
   showNewestJobs();
 }
 
@@ -47,5 +53,5 @@ $("#forget").onclick = () => {
   location.reload();
 };
 window.onhashchange = start;
-watchForm(showNewestJobs);
+watchForm();
 start();

@@ -1,11 +1,24 @@
 // The form that uploads an input and makes a job of it.
 
-import { call, upload } from "./api.js";
-import { $, size } from "./dom.js";
+import { call, persist } from "./api.js";
+import { $, size, turnTo } from "./dom.js";
+import { follow } from "./jobs.js";
+import { showError } from "./messages.js";
 import { chosenOptions, furtherFiles, showForArchitecture } from "./options.js";
+import { pastedFile } from "./paste.js";
+import { showResults } from "./results.js";
+import { forgetUploads, upload } from "./uploads.js";
 
-const ANNOTATION = /\.(gtf|gff3?|bed|bed12)(\.(gz|bgz|bz2|xz|zst))?$/i;
+const named = (extensions) => (file) => new RegExp(`\\.(${extensions})(\\.(gz|bgz|bz2|xz|zst))?$`, "i").test(file?.name);
+const isAnnotation = named("gtf|gff3?|bed|bed12");
+const isSequences = named("fa|fasta|fna|fq|fastq");
 const form = $("#submission");
+const box = $("#paste textarea");
+const trouble = $(".error", form);
+
+let lastPaste = {};
+// The request whose answer has not come. Sent again under the same key, it cannot make a second job.
+let unanswered = {};
 
 export function showModels(models) {
   $("#model").replaceChildren(...models.map((model) => new Option(model.name, model.name, model.default, model.default)));
@@ -17,11 +30,14 @@ export function showModels(models) {
   $("#model").onchange();
 }
 
-export function watchForm(onSubmitted) {
-  $("#file").onchange = showFile;
-  $("#chosen button").onclick = () => {
-    $("#file").value = "";
+export function watchForm() {
+  $("#file").onchange = () => {
     showFile();
+    if (!$("#chosen").hidden) $("#chosen").focus();
+  };
+  $("#chosen button").onclick = () => {
+    clearFile();
+    $("#file").focus();
   };
   // Anywhere on the page: a near miss would otherwise make the browser open the file.
   document.ondragover = (event) => {
@@ -35,25 +51,92 @@ export function watchForm(onSubmitted) {
     const { files } = event.dataTransfer;
     if (event.target.type === "file" || !files.length) return;
     event.preventDefault();
-    if ($("fieldset").disabled) return;
-    if (files.length > 1) return showError("Drop one file at a time. A genome has a field of its own.");
+    if ($("#fields").disabled) return;
+    if (files.length > 1) return fail(new Error("Drop one file at a time. A genome or a reference has a field of its own."));
     $("#file").files = files;
-    showFile();
+    $("#file").onchange();
   };
-  form.onsubmit = async (event) => {
+  // The second click of a double click would send the same paste again.
+  $("#classify").addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+  form.onsubmit = (event) => {
     event.preventDefault();
-    setBusy(true);
-    showError("");
-    try {
-      await submit();
-      for (const field of form.querySelectorAll("[type=file], textarea")) field.value = "";
-      showFile();
-      onSubmitted();
-    } catch (error) {
-      showError(error.message);
-    }
-    setBusy(false);
+    classify();
   };
+}
+
+async function classify() {
+  const [file] = $("#file").files;
+  const text = box.value;
+  showError(trouble, null);
+  let job;
+  try {
+    if (!file && lastPaste.text !== text) lastPaste = { file: pastedFile(text), text };
+    job = await submit({ input: file ?? lastPaste.file, ...furtherFiles() });
+  } catch (error) {
+    return fail(error);
+  }
+  $("#name").value = "";
+  if (file) clearFile();
+  const { ended, watched } = await follow(job);
+  if (file || ended.state !== "succeeded") return;
+  // The text stays for mending until all of it has been classified.
+  if (box.value === text && !ended.counts.labels.invalid) box.value = "";
+  if (!$("#results").contains(document.activeElement)) showResults(ended, { focus: watched });
+}
+
+async function submit(files) {
+  checkRoles(files);
+  const request = { model: $("#model").value, options: chosenOptions(), name: $("#name").value.trim() || undefined };
+  const stopper = new AbortController();
+  $("#stop").onclick = () => stopper.abort(new Error("The upload was stopped. Press Classify to go on with it."));
+  setBusy(true);
+  try {
+    return await create(files, request, stopper.signal).catch((error) => {
+      if (error.status !== 404) throw error;
+      forgetUploads();
+      return create(files, request, stopper.signal);
+    });
+  } finally {
+    setBusy(false);
+  }
+}
+
+async function create(files, request, signal) {
+  for (const [role, file] of Object.entries(files)) {
+    showStep(`Uploading ${file.name}`, true);
+    request[role] = await upload(file, signal, (share) => ($("#uploading progress").value = share));
+  }
+  showStep("Starting the job", false);
+  const body = JSON.stringify(request);
+  // Not randomUUID, which a page on plain HTTP lacks.
+  if (unanswered.body !== body) unanswered = { body, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  const job = await persist(() => call("POST", "/v1/jobs", request, { headers: { "Idempotency-Key": unanswered.key } }));
+  unanswered = {};
+  return job;
+}
+
+// Names alone, to spare the upload of a genome. The service judges the contents.
+function checkRoles({ input, genome, reference }) {
+  for (const [role, other] of Object.entries({ input, reference })) {
+    if (isAnnotation(genome) && isSequences(other)) {
+      const place = role === "input" ? "at the top" : "under “Reference”";
+      throw new Error(`${other.name} and ${genome.name} seem to be swapped. The annotation goes ${place}, and the FASTA file under “Genome”.`);
+    }
+  }
+  if (isAnnotation(input) && !genome) throw new Error("An annotation needs its genome. Choose that file too.");
+  if ((genome || reference) && (isSequences(input) || (input === lastPaste.file && !lastPaste.text.includes("\t")))) {
+    throw new Error("A genome and a reference are for a GTF, GFF3 or BED12 input. Remove them to classify sequences.");
+  }
+}
+
+function fail(error) {
+  showError(trouble, error);
+  turnTo(trouble);
+}
+
+function clearFile() {
+  $("#file").value = "";
+  showFile();
 }
 
 function showFile() {
@@ -62,38 +145,19 @@ function showFile() {
   $("#chosen").hidden = !file;
   $("#chosen b").textContent = file?.name ?? "";
   $("#chosen span").textContent = file ? size(file.size) : "";
-  showError("");
+  showError(trouble, null);
 }
 
-function showError(message) {
-  $(".error", form).textContent = message;
+function showStep(text, stoppable) {
+  $("#uploading span").textContent = text;
+  $("#uploading progress").value = stoppable ? 0 : 1;
+  if (document.activeElement === $("#stop") && !stoppable) $("#uploading").focus();
+  $("#stop").hidden = !stoppable;
 }
 
 function setBusy(busy) {
-  $("fieldset").disabled = busy;
-  $("#uploading").hidden = true;
+  $("#uploading").hidden = !busy;
+  if (busy) turnTo($("#uploading"));
+  $("#fields").disabled = busy;
   window.onbeforeunload = busy ? (event) => event.preventDefault() : null;
-}
-
-function pastedFile() {
-  const text = $("#paste textarea").value.trim();
-  if (!text) throw new Error("Choose a file, or paste some sequences.");
-  // One bare line can only be one sequence. Several might be one or many, so they need their headers.
-  return new File([/^[a-z]+$/i.test(text) ? `>sequence\n${text}\n` : `${text}\n`], "pasted sequences");
-}
-
-async function submit() {
-  const file = $("#file").files[0] ?? pastedFile();
-  const further = furtherFiles();
-  if (!further.genome && ANNOTATION.test(file.name)) throw new Error("An annotation needs its genome. Choose that file too.");
-  const job = { model: $("#model").value, options: chosenOptions(Object.keys(further)) };
-  for (const [role, each] of Object.entries({ input: file, ...further })) job[role] = await uploadShown(each);
-  await call("POST", "/v1/jobs", job);
-}
-
-function uploadShown(file) {
-  $("#uploading").hidden = false;
-  $("#uploading span").textContent = `Uploading ${file.name}`;
-  $("#uploading progress").value = 0;
-  return upload(file, (share) => ($("#uploading progress").value = share));
 }

@@ -417,3 +417,20 @@ def test_a_blocked_tab_gives_a_link_and_an_expired_link_a_way_back(page, bench):
     expect(opened.value.locator("body")).to_contain_text("expired")
     opened.value.get_by_role("link").click()
     expect(opened.value.get_by_role("heading", name="lncsift")).to_be_visible()
+
+
+def test_the_genetic_code_is_chosen_from_those_that_exist(page, bench):
+    page.get_by_text("More options").click()
+    page.get_by_label("Genetic code").select_option("6")
+    paste(page, RECORD)
+    expect(finish(page, bench).locator(".settings")).to_contain_text("genetic code 6")
+
+
+def test_rrna_has_its_count_its_filter_and_its_file(page, bench, data):
+    choose(page, file=data / "clades/rrna/train.fa.xz")
+    job = finish(page, bench)
+    expect(job.locator(".counts")).to_contain_text("rRNA")
+    press(job, "Results")
+    page.get_by_role("combobox", name="Label").select_option("rRNA")
+    expect(page.locator(".call .tag")).to_have_text(["rRNA"] * 20)
+    assert download(job, "rrna.fa").path().stat().st_size

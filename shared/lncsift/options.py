@@ -19,6 +19,7 @@ Hybrid = Literal["G", "C", "L"]
 SideFile = Literal["fasta", "peptides", "cds", "annotation", "bed", "parquet"]
 RuntimeName = Literal["onnx", "tensorflow"]
 Device = Literal["cpu", "gpu"]
+TableFormat = Literal["lncsift", "cpc2", "cpat", "cpat2"]
 Architecture = Literal["fused", "mdeep", "hdeep"]
 Role = Literal["input", "genome", "reference"]
 """What a file is to a run. `input` holds the transcripts."""

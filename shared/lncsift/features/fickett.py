@@ -1,6 +1,9 @@
 """Fickett's TESTCODE score (1982): how often each base occurs, and how unevenly across codon positions."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from lncsift._kernels.jit import kernel
 from lncsift._util.arrays import Bytes, Floats, Ints
@@ -29,16 +32,53 @@ CONTENT_PROBABILITIES = np.array(
 )
 
 
-def fickett_scores(batch: Batch) -> Floats:
+class Tables(NamedTuple):
+    position_weights: NDArray[np.float64] = POSITION_WEIGHTS
+    position_probabilities: NDArray[np.float64] = POSITION_PROBABILITIES
+    content_edges: NDArray[np.float64] = CONTENT_EDGES
+    content_weights: NDArray[np.float64] = CONTENT_WEIGHTS
+    content_probabilities: NDArray[np.float64] = CONTENT_PROBABILITIES
+
+
+PAPERS_TABLES = Tables()
+# CPAT lacks the edge at 0.19, which moves its columns below 0.21 along by one.
+CPAT_TABLES = Tables(
+    content_edges=np.delete(CONTENT_EDGES, 1), content_probabilities=CONTENT_PROBABILITIES[:, 1:]
+)
+# CPC2's authors (Kang et al. 2017) counted theirs afresh.
+CPC2_TABLES = Tables(
+    position_weights=np.array([0.062, 0.093, 0.205, 0.154]),
+    position_probabilities=np.array(
+        [
+            [0.36, 0.50, 0.54, 0.57, 0.58, 0.48, 0.52, 0.57, 0.55, 0.51],
+            [0.38, 0.51, 0.56, 0.60, 0.60, 0.52, 0.49, 0.55, 0.44, 0.29],
+            [0.17, 0.31, 0.41, 0.52, 0.62, 0.61, 0.65, 0.74, 0.67, 0.62],
+            [0.24, 0.39, 0.48, 0.58, 0.67, 0.62, 0.64, 0.69, 0.60, 0.51],
+        ]
+    ),
+    content_weights=np.array([0.084, 0.076, 0.081, 0.055]),
+    content_probabilities=np.array(
+        [
+            [0.19, 0.38, 0.45, 0.45, 0.48, 0.52, 0.58, 0.58, 0.55, 0.40],
+            [0.33, 0.59, 0.56, 0.47, 0.45, 0.46, 0.50, 0.59, 0.63, 0.50],
+            [0.23, 0.44, 0.52, 0.57, 0.56, 0.52, 0.50, 0.47, 0.40, 0.21],
+            [0.51, 0.60, 0.57, 0.52, 0.48, 0.48, 0.53, 0.56, 0.49, 0.30],
+        ]
+    ),
+)
+
+
+def fickett_scores(batch: Batch, tables: Tables = PAPERS_TABLES) -> Floats:
     """Higher for coding sequence, and 0 for fewer than two bases. An N counts towards the length alone."""
     counts = np.zeros((len(batch), 3, N + 1), np.int64)
     _count_by_position(batch.codes, batch.offsets, counts)
     counts, lengths, bases = counts[:, :, :N], batch.lengths, np.arange(N)
     position = counts.max(axis=1) / (counts.min(axis=1) + 1)
     content = counts.sum(axis=1) / np.maximum(lengths, 1)[:, None]
-    by_position = POSITION_PROBABILITIES[bases, np.digitize(position, POSITION_EDGES)] * POSITION_WEIGHTS
-    by_content = CONTENT_PROBABILITIES[bases, np.digitize(content, CONTENT_EDGES)] * CONTENT_WEIGHTS
-    return np.where(lengths < 2, 0, (by_position + by_content).sum(axis=1)).astype(np.float32)
+    by_position = tables.position_probabilities[bases, np.digitize(position, POSITION_EDGES)]
+    by_content = tables.content_probabilities[bases, np.digitize(content, tables.content_edges)]
+    scores = by_position * tables.position_weights + by_content * tables.content_weights
+    return np.where(lengths < 2, 0, scores.sum(axis=1)).astype(np.float32)
 
 
 @kernel

@@ -8,13 +8,14 @@ from lncsift.features.codons import AMBIGUOUS_CODON, ATG, CODONS, HEXAMERS, codo
 from lncsift.sequences.batch import Batch
 
 
-def longest_orfs(batch: Batch) -> tuple[Ints, Ints]:
+def longest_orfs(batch: Batch, *, first_wins: bool = False) -> tuple[Ints, Ints]:
     """Half-open bounds of the longest ORF from an ATG to a stop (included) or to the last whole codon.
 
     Both are 0 where there is no ATG. Of equally long ORFs the one in the lowest frame wins, then the first.
+    With `first_wins`, the frame does not count.
     """
     starts, ends = np.zeros(len(batch), np.int64), np.zeros(len(batch), np.int64)
-    _longest_orfs(batch.codes, batch.offsets, starts, ends)
+    _longest_orfs(batch.codes, batch.offsets, first_wins, starts, ends)
     return starts, ends
 
 
@@ -49,7 +50,7 @@ def _hexamer_at(transcript: Bytes, position: int) -> int:
 
 
 @kernel
-def _longest_orfs(codes: Bytes, offsets: Ints, starts: Ints, ends: Ints) -> None:
+def _longest_orfs(codes: Bytes, offsets: Ints, first_wins: bool, starts: Ints, ends: Ints) -> None:
     for row in range(len(starts)):
         transcript = codes[offsets[row] : offsets[row + 1]]
         for frame in range(3):
@@ -59,7 +60,8 @@ def _longest_orfs(codes: Bytes, offsets: Ints, starts: Ints, ends: Ints) -> None
                 if start < 0 and codon == ATG:
                     start = position
                 if start >= 0 and (is_stop(codon) or position + 6 > len(transcript)):
-                    if position + 3 - start > ends[row] - starts[row]:
+                    lead = position + 3 - start - (ends[row] - starts[row])
+                    if lead > 0 or (first_wins and lead == 0 and start < starts[row]):
                         starts[row], ends[row] = start, position + 3
                     start = -1
 

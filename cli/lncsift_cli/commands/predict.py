@@ -1,5 +1,6 @@
 """`lncsift predict`: classify files on this machine."""
 
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -11,13 +12,14 @@ import typer
 
 from lncsift.errors import InputError, UsageError
 from lncsift.models.bundle import find_bundle
-from lncsift.options import DEFAULT_MODEL, Options, Role
+from lncsift.options import DEFAULT_MODEL, Options, Role, TableFormat
 from lncsift.results.samples import subfolder
+from lncsift.results.table_file import check_table_file
 from lncsift_cli import arguments
 from lncsift_cli.declared import with_declared
 from lncsift_cli.progress import progress_bar
 from lncsift_cli.remarks import remarks
-from lncsift_cli.table_file import check_table_file, open_table_file
+from lncsift_cli.table_file import open_table_file
 from lncsift_cli.tally import conclude
 
 if TYPE_CHECKING:
@@ -35,6 +37,10 @@ def predict(
         Path | None,
         typer.Option("--output", "-o", help="Write the table to this file. A .gz name compresses it."),
     ] = None,
+    table_format: Annotated[
+        TableFormat,
+        typer.Option("--format", help="Write the table as CPC2 does, CPAT 3, or CPAT before 3 (cpat2)."),
+    ] = "lncsift",
     outdir: Annotated[
         Path | None, typer.Option(help="Write the table, a report and provenance here.")
     ] = None,
@@ -52,6 +58,8 @@ def predict(
     """Label each transcript as coding or lncRNA. Prints the table unless told where to write."""
     if output and outdir:
         raise UsageError("give either -o or --outdir, not both")
+    if outdir and table_format != "lncsift":
+        raise UsageError("--format is for a table alone. Use -o rather than --outdir")
     many = {
         "--write needs": options.write,
         "--reference needs": "reference" in further,
@@ -87,7 +95,7 @@ def predict(
     with run.sharing(further) if len(inputs) > 1 else nullcontext(run) as run:
         for path, sample, folder in zip(inputs, names, folders, strict=True):
             try:
-                _predict_one(run, {"input": path, **further}, sample, output, folder, force)
+                _predict_one(run, {"input": path, **further}, sample, output, table_format, folder, force)
             except InputError as error:  # One bad sample does not stop the others.
                 print(f"Error: {error}", file=sys.stderr)
                 errors[sample] = str(error)
@@ -108,10 +116,12 @@ def _predict_one(
     inputs: Mapping[Role, str],
     name: str,
     output: Path | None,
+    table_format: TableFormat,
     folder: Path | None,
     force: bool,
 ) -> None:
-    sizes = {file: Path(file).stat().st_size for file in inputs.values() if Path(file).is_file()}
+    # Unlike Path's, this test does not raise if a whole sequence was given as the name.
+    sizes = {file: Path(file).stat().st_size for file in inputs.values() if os.path.isfile(file)}  # noqa: PTH113
     # A bar would garble a table that goes to the same terminal.
     with progress_bar(shown=bool(output or folder) or not sys.stdout.isatty()) as show:
         run = replace(
@@ -121,7 +131,7 @@ def _predict_one(
             summary = run.write_folder(inputs, folder, name=name, force=force)
         else:
             with open_table_file(output, force=force) as table:
-                summary = run.write_table(inputs, table)
+                summary = run.write_table(inputs, table, table_format)
     counts = ", ".join(f"{count:,} {label}" for label, count in summary.labels.items() if count)
     written = f". Written to {folder or output}" if folder or output else ""
     print(f"{summary.records:,} records: {counts}{written}", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+from functools import cache
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
@@ -18,3 +19,13 @@ def keep_freed_memory(*, pooled: bool = False) -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
         if pooled:
             libc.mallopt(_M_ARENA_MAX, 1)
+
+
+@cache
+def expect_large_arrays() -> None:
+    """The library's way to the same end, which overrules no setting of its host's.
+
+    Unless told otherwise, glibc reuses blocks up to the size of the largest that it has seen freed,
+    to 32 MiB. This one's pages are never touched.
+    """
+    bytes(31 << 20)

@@ -2,7 +2,7 @@
 
 import socket
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -13,19 +13,19 @@ from lncsift._util.parallel import default_threads, ordered_map
 from lncsift._util.progress import Progress, no_progress
 from lncsift.calling.classified import Classified
 from lncsift.models.model import Model
-from lncsift.options import Options, Role
+from lncsift.options import Options, Role, TableFormat
 from lncsift.pipeline.chunks import classify_chunk
 from lncsift.results.columns import Prediction
 from lncsift.results.summary import Summary
-from lncsift.results.table import header_line, predictions, tsv_rows
+from lncsift.results.table import exact_rows, header_line, predictions, tsv_rows
 from lncsift.results.values import table_values
 from lncsift.sequences.chunks import CHUNK_BYTES, Chunk
 from lncsift.sequences.inputs import FurtherInputs, read_chunks
-from lncsift.sequences.source import Source, open_source
+from lncsift.sequences.source import Openable, Opened, Source, open_source
 
 _Rendered = TypeVar("_Rendered")
 
-Inputs = Mapping[Role, str | Path]
+Inputs = Mapping[Role, Openable]
 
 
 @dataclass(frozen=True)
@@ -40,24 +40,37 @@ class LocalRun:
     @contextmanager
     def sharing(self, further: Inputs) -> Iterator["LocalRun"]:
         """A run that reads these inputs once for all its samples, which a pipe allows no other way."""
-        with _opened(further, hashed=True) as sources, FurtherInputs(sources, shared=True) as shared:
+        with opened(further, hashed=True) as sources, FurtherInputs(sources, shared=True) as shared:
             yield replace(self, shared=shared)
 
-    def predictions(self, inputs: Inputs) -> Iterator[Prediction]:
+    def predictions(self, inputs: Inputs) -> Generator[Prediction]:
         with self._sources(inputs, hashed=False) as sources:
             for values, _ in self._chunks(sources, Summary(), lambda each: table_values(each, self.options)):
                 yield from predictions(values)
 
-    def write_table(self, inputs: Inputs, table: BinaryIO) -> Summary:
-        def tabulate(classified: Classified) -> tuple[bytes, bytes]:
+    def exact_texts(self, inputs: Inputs) -> Iterator[tuple[list[str], bytes]]:
+        """Each chunk's columns and its tab-separated rows, with users' text as it was given."""
+
+        def tabulate(classified: Classified) -> tuple[list[str], bytes]:
             values = table_values(classified, self.options)
-            return header_line(values), tsv_rows(values)
+            return list(values), exact_rows(values)
+
+        with self._sources(inputs, hashed=False) as sources:
+            yield from (text for text, _ in self._chunks(sources, Summary(), tabulate))
+
+    def write_tables(self, inputs: Inputs, tables: Sequence[tuple[TableFormat, BinaryIO]]) -> Summary:
+        def tabulate(classified: Classified) -> list[tuple[bytes, bytes]]:
+            return [self._table(classified, table_format) for table_format, _ in tables]
 
         summary = Summary()
         with self._sources(inputs, hashed=False) as sources:
-            for index, ((header, rows), _) in enumerate(self._chunks(sources, summary, tabulate)):
-                table.write(rows if index else header + rows)
+            for index, (texts, _) in enumerate(self._chunks(sources, summary, tabulate)):
+                for (_format, table), (header, rows) in zip(tables, texts, strict=True):
+                    table.write(rows if index else header + rows)
         return summary
+
+    def write_table(self, inputs: Inputs, table: BinaryIO, table_format: TableFormat = "lncsift") -> Summary:
+        return self.write_tables(inputs, [(table_format, table)])
 
     def write_folder(
         self, inputs: Inputs, folder: Path, *, name: str | None = None, force: bool = False
@@ -71,9 +84,7 @@ class LocalRun:
         from lncsift.results.publishing import result_folder
 
         started, runtime, host = datetime.now(UTC), self.model.runtime, socket.gethostname()
-        destination = result_folder(
-            folder, output_names(self.options, inputs), [*map(Path, inputs.values())], force=force
-        )
+        destination = result_folder(folder, output_names(self.options, inputs), paths_of(inputs), force=force)
         with (
             self._sources(inputs, hashed=True) as sources,
             destination.staging() as staging,
@@ -103,10 +114,18 @@ class LocalRun:
             writer.finish(run, self.threads)
         return writer.summary
 
+    def _table(self, classified: Classified, table_format: TableFormat) -> tuple[bytes, bytes]:
+        if table_format != "lncsift":
+            from lncsift.results.other_formats import other_table
+
+            return other_table(classified, table_format)
+        values = table_values(classified, self.options)
+        return header_line(values), tsv_rows(values)
+
     @contextmanager
     def _sources(self, inputs: Inputs, *, hashed: bool) -> Iterator[dict[Role, Source]]:
         shared = self.shared.sources if self.shared else {}
-        with _opened(
+        with opened(
             {role: path for role, path in inputs.items() if role not in shared}, hashed=hashed
         ) as own:
             yield {**own, **shared}
@@ -130,7 +149,12 @@ class LocalRun:
         summary.require_valid_record(sources["input"].name)
 
 
+def paths_of(inputs: Inputs) -> list[Path]:
+    """What no output may replace. An open file goes by its path."""
+    return [Path(each.name if isinstance(each, Opened) else each) for each in inputs.values()]
+
+
 @contextmanager
-def _opened(inputs: Inputs, *, hashed: bool) -> Iterator[dict[Role, Source]]:
+def opened(inputs: Inputs, *, hashed: bool) -> Iterator[dict[Role, Source]]:
     with ExitStack() as stack:
         yield {role: stack.enter_context(open_source(path, hashed=hashed)) for role, path in inputs.items()}

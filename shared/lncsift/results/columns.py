@@ -70,6 +70,16 @@ def _column(name: str, annotation: Any, **metadata: Any) -> Column:
 COLUMNS = {each.name: _column(each.name, each.type, **each.metadata) for each in fields(Prediction)}
 
 
+_QUOTED = {column.quoted_note: column.name for column in COLUMNS.values() if column.users_text}
+
+
+def unquoted(row: dict[str, str]) -> dict[str, str]:
+    """A row of a TSV file, without what guards it in a spreadsheet."""
+    notes = row["note"].split(NOTE_SEPARATOR)
+    cells = {_QUOTED[note]: row[_QUOTED[note]][1:] for note in _QUOTED.keys() & notes}
+    return row | cells | {"note": NOTE_SEPARATOR.join(note for note in notes if note not in _QUOTED)}
+
+
 def read_table(path: Path) -> Iterator[Prediction]:
     with path.open(encoding="utf-8", errors="surrogateescape", newline="\n") as lines:
         yield from read_predictions(lines)
@@ -80,11 +90,6 @@ def read_predictions(lines: Iterable[str]) -> Iterator[Prediction]:
     rows = (line.removesuffix("\n").split("\t") for line in lines)
     names = next(rows)
     known = [COLUMNS[name] for name in names if name in COLUMNS]
-    quoted = {column.quoted_note: column.name for column in known if column.users_text}
     for cells in rows:
-        row = dict(zip(names, cells, strict=True))
-        notes = row["note"].split(NOTE_SEPARATOR)
-        for note in quoted.keys() & notes:
-            row[quoted[note]] = row[quoted[note]][1:]
-        row["note"] = NOTE_SEPARATOR.join(note for note in notes if note not in quoted)
+        row = unquoted(dict(zip(names, cells, strict=True)))
         yield Prediction(**{column.name: column.parse(row[column.name]) for column in known})

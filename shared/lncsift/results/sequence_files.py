@@ -57,8 +57,8 @@ def fasta_records(classified: Classified, rows: Ints) -> Iterator[bytes]:
 
 
 def first_word(classified: Classified, name: bytes) -> bytes:
-    """An annotation's id may hold spaces, but other tools take a header's first word for the id."""
-    if classified.transcripts is None or b" " not in name:
+    """An id from an annotation or from Python may hold spaces, but other tools take a header's first word."""
+    if (classified.transcripts is None and not classified.chunk.whole_ids) or b" " not in name:
         return name
     return name.replace(b"%", b"%25").replace(b" ", b"%20")
 

@@ -41,6 +41,8 @@ class Chunk:
     """If set, `text` is only the header of one record of this length, which is too long to hold."""
     overflow: bool = False
     """If set, `text` is a piece of such a record. It gives no row, and only passes on to `invalid.fa`."""
+    whole_ids: bool = False
+    """Whether each header is an id, spaces and all. Only Python objects give these, so none is stored."""
     structures: bytes = b""
     """For an annotation, the records' `Transcripts.to_bytes`."""
     warnings: tuple[str, ...] = ()

@@ -108,12 +108,19 @@ class Records:
 def parse(chunk: Chunk, *, as_saved: bool = True) -> Records:
     """Text that is not `as_saved` by a user needs no mending."""
     records = _records(chunk)
-    return _mended(chunk.text, records) if as_saved and not chunk.overlong_length else records
+    if as_saved and not chunk.overlong_length:
+        records = _mended(chunk, records)
+    if chunk.whole_ids:
+        records.layout["id_start"], records.layout["id_end"] = (
+            records.layout["header_start"],
+            records.layout["header_end"],
+        )
+    return records
 
 
-def _mended(text: bytes, records: Records) -> Records:
+def _mended(chunk: Chunk, records: Records) -> Records:
     """Only the few records that look odd meet Python. grep's `--` reads as two gaps."""
-    layout = records.layout
+    text, layout = chunk.text, records.layout
     quoted = records.text[layout["header_end"] - 1] == ord('"')
     odd = np.flatnonzero(
         (layout["stray"] >= 0) | (layout["gaps"] == 2) | (records.lengths <= len("NaN")) | quoted
@@ -127,6 +134,8 @@ def _mended(text: bytes, records: Records) -> Records:
             body = b"\n" * len(body)
         elif not body.strip():
             header = with_line_end(header)
+        if chunk.whole_ids:
+            header = text[start:header_end]
         if header + body != text[start:end]:
             mended = mended or bytearray(text)
             mended[start:end] = header + body

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -63,4 +64,4 @@ def read_chunks(
         return
     for chunk in cut_fasta(source, chunk_bytes, keep_overflow="fasta" in options.write):
         progress(source.name, source.size, None)
-        yield chunk
+        yield replace(chunk, whole_ids=source.whole_ids)

@@ -2,11 +2,12 @@
 
 import hashlib
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 from lncsift.errors import InputError
 from lncsift.sequences.compression import decompressed, holds_compressed
@@ -14,10 +15,22 @@ from lncsift.sequences.compression import decompressed, holds_compressed
 # The empty block that closes a bgzip file. Every block starts as this one does.
 BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 BGZIP_START = BGZIP_END[:16]
+_NOT_A_NAME = re.compile(r"\s*>.*\n|[ACGTUN][ACGTUNRYSWKMBDHV\s]{11,}\Z", re.IGNORECASE)
 
 
 class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
+
+
+class Opened(NamedTuple):
+    """An input that is a stream already. Whoever opened it closes it."""
+
+    stream: Readable
+    name: str
+    whole_ids: bool = False
+
+
+Openable: TypeAlias = str | Path | Opened
 
 
 class _Tap(io.RawIOBase):
@@ -67,6 +80,8 @@ class Source:
         self.name, self.hashed = name, hashed
         self.path: Path | None = None
         """Where it is on this machine, if it was opened by its path."""
+        self.whole_ids = False
+        """Whether each header is an id, spaces and all."""
         self._tap = _Tap(stream, hashed)
         self._max_bytes = max_bytes
         self._plain = decompressed(io.BufferedReader(self._tap))
@@ -112,14 +127,24 @@ class Source:
 
 
 @contextmanager
-def open_source(path: str | Path, *, hashed: bool = False) -> Iterator[Source]:
+def open_source(path: Openable, *, hashed: bool = False) -> Iterator[Source]:
     """Open a file, or standard input for `-`."""
+    if isinstance(path, Opened):
+        source = Source(path.stream, path.name, hashed=hashed)
+        source.whole_ids = path.whole_ids
+        yield source
+        return
     if str(path) == "-":
         yield Source(sys.stdin.buffer, "stdin", hashed=hashed)
         return
     try:
         stream = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
+        if _NOT_A_NAME.match(str(path)):
+            raise InputError(
+                f"{str(path)[:20]!r}... is a sequence, where a file's name is needed. Save it as FASTA. "
+                "In Python, give {'id': sequence}, or FASTA text as io.StringIO(text)"
+            ) from None
         raise InputError(f"{path}: {error.strerror}") from error
     with stream:
         source = Source(stream, str(path), hashed=hashed)

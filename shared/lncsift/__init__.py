@@ -10,17 +10,28 @@ from lncsift.errors import InputError, LncsiftError
 
 if TYPE_CHECKING:
     from lncsift.evaluation.evaluate import evaluate
+    from lncsift.explaining.explain import explain
     from lncsift.models.bundle import list_models
     from lncsift.pipeline.predict import predict
     from lncsift.results.columns import Prediction
     from lncsift.training.trainer import train
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "LncsiftError", "Prediction", "evaluate", "list_models", "predict", "train"]
+__all__ = [
+    "InputError",
+    "LncsiftError",
+    "Prediction",
+    "evaluate",
+    "explain",
+    "list_models",
+    "predict",
+    "train",
+]
 
 _HOMES = {
     "Prediction": "lncsift.results.columns",
     "evaluate": "lncsift.evaluation.evaluate",
+    "explain": "lncsift.explaining.explain",
     "list_models": "lncsift.models.bundle",
     "predict": "lncsift.pipeline.predict",
     "train": "lncsift.training.trainer",

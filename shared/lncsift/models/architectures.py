@@ -13,12 +13,14 @@ from lncsift.options import Architecture, Hybrid
 
 if TYPE_CHECKING:
     from lncsift._util.arrays import Floats
+    from lncsift.models.evidence_groups import EvidenceGroups
     from lncsift.models.fitting.settings import ArchitectureSettings
     from lncsift.models.fitting.setup import FitSetup, Fitted
     from lncsift.models.model import Model
     from lncsift.sequences.batch import Batch
 
     Score = Callable[[Batch, Model, Hybrid], Floats]
+    Group = Callable[[Batch, Model, Hybrid], EvidenceGroups]
     Build = Callable[[Mapping[str, Any]], dict[str, Any]]
     Adapt = Callable[[Mapping[str, Any], Mapping[str, Any]], dict[str, Callable[[Any], Any]]]
     Fit = Callable[[FitSetup], Fitted]
@@ -30,6 +32,9 @@ class Implementation(Protocol):
 
     def scoring(self) -> Score:
         """From transcripts without their tails to log-odds of lncRNA."""
+
+    def groups(self) -> Group:
+        """From one such transcript to the groups of evidence that its score rests on."""
 
     def networks(self) -> Build:
         """From stored settings to Keras networks by name, each with named inputs and a (rows, 1) logit."""
@@ -50,6 +55,11 @@ class _Fused(Implementation):
         from lncsift.models.fused.scoring import logits
 
         return logits
+
+    def groups(self) -> Group:
+        from lncsift.models.fused.groups import evidence_groups
+
+        return evidence_groups
 
     def networks(self) -> Build:
         from lncsift.models.fused.networks import build
@@ -74,6 +84,11 @@ class _Mdeep(Implementation):
         from lncsift.models.mdeep.scoring import logits
 
         return logits
+
+    def groups(self) -> Group:
+        from lncsift.models.mdeep.groups import evidence_groups
+
+        return evidence_groups
 
     def networks(self) -> Build:
         from lncsift.models.mdeep.networks import build
@@ -103,6 +118,11 @@ class _Hdeep(Implementation):
         from lncsift.models.hdeep.scoring import logits
 
         return logits
+
+    def groups(self) -> Group:
+        from lncsift.models.hdeep.groups import evidence_groups
+
+        return evidence_groups
 
     def networks(self) -> Build:
         from lncsift.models.hdeep.networks import build

@@ -34,10 +34,10 @@ CHUNK_3 = rf"GET .*transcripts\.fa bytes={3 * CHUNK_BYTES}-"
 WHOLE = rf"GET .*transcripts\.fa bytes=0-(?!{CHUNK_BYTES + ranges._MARGIN - 1}$)"
 
 
-def predicted(path, genome=None, **options):
+def predicted(path, genome=None, model="fused", **options):
     table = io.BytesIO()
     inputs = {"input": path, "genome": genome} if genome else {"input": path}
-    LocalRun(load_model(), Options(**options), threads=1).write_table(inputs, table)
+    LocalRun(load_model(model), Options(**options), threads=1).write_table(inputs, table)
     return table.getvalue().decode()
 
 

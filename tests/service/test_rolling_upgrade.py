@@ -90,9 +90,11 @@ def test_no_job_fails_or_mixes_releases(old, servers, tmp_path):
         outcomes = [succeeded(through_new, job, tmp_path) for job in (half_done, *crossed)]
         trap.released.set()
         eventually(lambda: "lease lost" in old_worker.output())
-        assert_same_calls(outcomes[0].table, predicted(many))
-        for outcome in outcomes[1:]:
-            assert_same_calls(outcome.table, predicted(gtf, genome))
+        # A job keeps the default model of the API that took it.
+        old_model = tmp_path / "shared/lncsift/models/shipped/fused"
+        assert_same_calls(outcomes[0].table, predicted(many, model=old_model))
+        assert_same_calls(outcomes[1].table, predicted(gtf, genome, old_model))
+        assert_same_calls(outcomes[2].table, predicted(gtf, genome))
         workers = {chunk["worker"] for outcome in outcomes for chunk in outcome.provenance["chunks"]}
         assert {worker.rpartition(":")[2] for worker in workers} <= set(
             re.findall(r'"pid": (\d+)', new_worker.output())

@@ -163,7 +163,9 @@ def test_a_read_resumes_after_a_tls_error_in_its_body(certificate, monkeypatch):
 
     def answer(request):
         if wanted := request.headers["Range"]:
-            return 206, {"ETag": '"1"'}, data[int(wanted.removeprefix("bytes=").rstrip("-")) :]
+            start = int(wanted.removeprefix("bytes=").rstrip("-"))
+            headers = {"ETag": '"1"', "Content-Range": f"bytes {start}-{len(data) - 1}/{len(data)}"}
+            return 206, headers, data[start:]
         head = f'HTTP/1.1 200 OK\r\nETag: "1"\r\nContent-Length: {len(data)}\r\n\r\n'
         request.handler.wfile.write(head.encode() + data[:50_000])
         os.write(

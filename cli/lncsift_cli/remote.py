@@ -138,7 +138,8 @@ def collect(
             if len(folders) == 1:
                 raise
             return result("not fetched", str(error)), f"{about}: {error}"
-        said = remarks(json.loads((folder / SUMMARY).read_bytes()))
+        summary = json.loads((folder / SUMMARY).read_bytes())
+        said = [*(f"  {warning}" for warning in summary.get("skipped", ())), *remarks(summary)]
         return result(), "\n".join([f"{job.name}: {outcome(job)}. Written to {folder}", *said])
 
     def advance(done: int, total: int) -> None:

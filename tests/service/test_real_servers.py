@@ -117,7 +117,7 @@ def test_a_genome_is_a_second_input(cluster, user, tmp_path):
 
 def test_one_reference_gives_each_sample_its_catalogue(cluster, user, tmp_path):
     assembly, genome, reference = CATALOGUE_EXAMPLE
-    (tmp_path / "copy.gtf.gz").write_bytes(assembly.read_bytes())
+    (tmp_path / "copy.gtf.gz").write_bytes(assembly.read_bytes() + gzip.compress(b"stray text\n"))
     options = ("--genome", genome, "--reference", reference, "--min-exons", 1, "--write", "bed,cds,parquet")
 
     done = lncsift(
@@ -125,7 +125,7 @@ def test_one_reference_gives_each_sample_its_catalogue(cluster, user, tmp_path):
     )
     lncsift("predict", assembly, "--outdir", tmp_path / "local", *options)
 
-    assert done.stderr.count("Catalogue:") == 2
+    assert done.stderr.count("Catalogue:") == 2 and done.stderr.count("skipped 1 line") == 1
     for sample in ("assembly", "copy"):
         remote, local = tmp_path / "remote" / sample, tmp_path / "local"
         for name in (

@@ -27,7 +27,7 @@ def render_report(
         settings=_in_words(options),
         inputs={role: provenance[role] for role in ROLES if provenance[role]},
         cut=CUT,
-        labels=LABELS,
+        labels=sorted(LABELS, key=lambda label: label == "invalid"),
         colours=COLOURS,
         min_length=MIN_LNCRNA_LENGTH,
     )

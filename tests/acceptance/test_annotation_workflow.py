@@ -106,7 +106,7 @@ def test_a_compressed_genome_is_read_in_place_and_recorded(toy):
         (["toy.gtf"], 1, "Give its genome with --genome"),
         (["toy.gtf", "--genome", EXAMPLE], 1, "Those are transcripts"),
         (["toy.gtf", "--genome", "missing.fa"], 1, "missing.fa: No such file"),
-        ([EXAMPLE, "--genome", "genome.fa"], 1, "needs no --genome"),
+        ([EXAMPLE, "--genome", "genome.fa"], 1, "with no genome"),
         ([EXAMPLE, "--write", "annotation"], 2, "--write annotation needs"),
         (["-", "--genome", "-"], 2, "stdin"),
     ],

@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter, defaultdict
 
+import pandas
 import pytest
 from Bio import SeqIO
 from Bio.Seq import Seq
@@ -337,3 +338,43 @@ def test_a_fragmented_assembly_is_named_as_such(example, tmp_path):
     assert "pieces of UTRs" in lncsift("predict", tmp_path / "in.fa", "--outdir", tmp_path).stderr
     assert "is fragmented" in text_of(tmp_path / "report.html")
     assert "is fragmented" not in text_of(example / "report.html")
+
+
+def test_the_merged_file_keeps_biotypes_that_stood_on_gene_lines_or_as_types(example, tmp_path):
+    first, *_, last = features(example / "catalogue.gtf").values()
+    lines = [
+        f"region\t.\t{kind}\t{start}\t{start + 250}\t.\t{strand}\t.\t{attributes}\n"
+        for (_, strand, start, _, _), name, own, gene in (
+            (first[0], "a", "transcript", ";gene_biotype=pseudogene"),
+            (last[0], "b", "rRNA", ""),
+        )
+        for kind, attributes in (
+            ("gene", f"ID=g{name}{gene}"),
+            (own, f"ID={name};Parent=g{name}"),
+            ("exon", f"Parent={name}"),
+        )
+    ]
+    (tmp_path / "r.gff3").write_text("".join(lines))
+    once, twice = (
+        [
+            row["id"]
+            for row in catalogue(tmp_path / out, reference=path)
+            if row["reason"] == "overlaps_other_gene"
+        ]
+        for out, path in (("one", tmp_path / "r.gff3"), ("two", tmp_path / "one" / "merged.gtf"))
+    )
+    assert once == twice and len(once) >= 2
+
+
+def test_locate_takes_lncrnas_of_which_most_lie_on_bare_scaffolds(tmp_path):
+    exon = '{}\t.\texon\t1\t300\t.\t+\t.\tgene_id "{}"; transcript_id "{}";\n'
+    for name, contigs in {"ours": ["1", "s1", "s2"], "theirs": ["1", "2", "3"]}.items():
+        (tmp_path / name).write_text("".join(exon.format(*[each] * 3) for each in contigs))
+    done = lncsift("locate", tmp_path / "ours", "--reference", tmp_path / "theirs")
+    assert len(table_rows(done.stdout)) == 1 and "2 of 3 transcripts" in done.stderr
+    assert "--genome" not in lncsift("locate", EXAMPLE, "--reference", REFERENCE, status=1).stderr
+
+
+def test_a_genome_may_be_a_series():
+    genome = pandas.Series({"region": "".join(text_of(GENOME).splitlines()[1:])})
+    assert list(library.predict(ASSEMBLY, genome=genome)) == list(library.predict(ASSEMBLY, genome=GENOME))

@@ -219,3 +219,9 @@ def test_the_id_must_pick_a_record(caplog):
         library.explain(EXAMPLE, ID, write="fasta")
     assert library.explain([("a", MRNA), ("a", "ACGT")], "a").prediction.length == len(MRNA)
     assert "2 records have the id 'a'" in caplog.text
+
+
+@pytest.mark.parametrize(("name", "printed"), [("=a", "'=a"), ("a b", "a%20b"), ("a%20b", "a%20b")])
+def test_an_id_may_be_given_as_the_result_files_write_it(name, printed):
+    records = {"other": "ACGT" * 60, name: "ACGT" * 70}
+    assert library.explain(records, printed).prediction.id == name

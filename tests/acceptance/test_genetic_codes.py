@@ -127,3 +127,8 @@ def test_rrna_has_its_file_and_its_place_in_the_report(tmp_path, data):
     labels = [row["label"] for row in table_rows((tmp_path / "predictions.tsv").read_text())]
     assert (tmp_path / "rrna.fa").read_text().count(">") == labels.count("rRNA") > 1000
     assert f"set aside as rRNA (n = {labels.count('rRNA'):,})" in (tmp_path / "report.html").read_text()
+
+
+def test_the_methods_count_the_calls_that_rest_on_another_code(tmp_path, ciliate):
+    noted = sum("genetic code" in call.note for call in library.predict(ciliate, outdir=tmp_path / "out"))
+    assert noted and f"genetic code (n = {noted})" in (tmp_path / "out" / "report.html").read_text()

@@ -266,7 +266,7 @@ def test_messages_name_the_forms_fields_and_a_swap(page, bench, proxy, tmp_path)
             "bases and genes are swapped. Give the annotation, genes, as the input, and bases under “Genome”",
         ),
         ("genes", None, "Give its genome under “Genome”"),
-        ("bases", "bases", "which needs no “Genome”"),
+        ("bases", "bases", "classified alone, with no genome"),
         ("genes", "wrong", "tick “Skip the genome check” under More options"),
     ):
         choose(page, file=tmp_path / file, genome=tmp_path / other if other else [])

@@ -3,6 +3,8 @@
 import pytest
 
 from lncsift.errors import InputError
+from lncsift.options import Options
+from lncsift_cli.commands.submit import _sheet_samples
 from lncsift_cli.sample_sheet import Sample, read_sheet
 
 CLEAN = 'sample,input,genome\n001,a.fa,\n"Müller, 2",a.fa,s3://lab/g.fa\n'
@@ -61,3 +63,11 @@ def test_every_form_gives_the_same_samples(read, tmp_path, content):
 def test_a_doubtful_sheet_is_refused_with_its_line(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_a_reference_for_all_passes_over_rows_without_a_genome(tmp_path):
+    for name in ("a.gtf", "g.fa", "b.fa"):
+        (tmp_path / name).touch()
+    (tmp_path / "sheet.csv").write_text("sample,input,genome\na,a.gtf,g.fa\nb,b.fa,\n")
+    samples = _sheet_samples(tmp_path / "sheet.csv", {"reference": "r.gtf"}, Options())
+    assert [each.files.get("reference") for each in samples] == ["r.gtf", None]

@@ -112,9 +112,11 @@ def _in_s3(given: str) -> bool:
 
 
 def _sheet_samples(sheet: Path, further: dict[Role, str], options: Options) -> list[Sample]:
-    """A file on the command line stands in for a row's empty cell."""
-    samples = [replace(sample, files=further | sample.files) for sample in read_sheet(sheet)]
-    for sample in samples:
+    """A file on the command line stands in for a row's empty cell. FASTA has no use for a reference."""
+    samples = []
+    for row in read_sheet(sheet):
+        sample = replace(row, files=further | row.files) if "genome" in further | row.files else row
+        samples.append(sample)
         try:
             options.check_inputs(sample.files)
         except UsageError as error:

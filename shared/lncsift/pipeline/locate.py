@@ -17,5 +17,5 @@ def locate(path: str | Path, reference_path: str | Path) -> Iterator[bytes]:
     with open_source(path) as source, open_source(reference_path) as reference_source:
         lncrnas, reference = (read_sound(each, default_threads()) for each in (source, reference_source))
     transcripts = lncrnas.transcripts
-    check_contigs(lncrnas, reference, transcripts.contigs)
+    check_contigs(lncrnas, reference, None)
     return partners_table(transcripts, np.arange(len(transcripts)), Reference.of(reference.transcripts))

@@ -47,7 +47,9 @@ def predict(
     `choices` are the fields of `Options`, such as `strand`, and further inputs, such as `genome`.
     What `output` or `outdir` names is complete when this returns. With neither, the input is read lazily.
     """
-    further = {role: as_input(given) for role in FURTHER_INPUTS if (given := choices.pop(role, None))}
+    further = {
+        role: as_input(given) for role in FURTHER_INPUTS if (given := choices.pop(role, None)) is not None
+    }
     options = Options.from_json(choices)
     check_choice("format", format, TableFormat)
     if output and outdir:

@@ -29,6 +29,8 @@ class Summary:
     """Coding calls whose ORF lacks a start or a stop."""
     catalogue: dict[str, Any] | None = None
     """With a reference, once the whole run is there."""
+    other_codes: int = 0
+    """Records that code only under a genetic code that was found for them."""
 
     @classmethod
     def of(cls, classified: Classified) -> Self:
@@ -47,6 +49,7 @@ class Summary:
             _introns(classified),
             list(classified.chunk.warnings),
             int(np.count_nonzero(calls.orf_types[classified.translated])),
+            other_codes=int(calls.other_code.sum()),
         )
 
     @property
@@ -75,6 +78,7 @@ class Summary:
         self.introns.update(other.introns)
         self.skipped += other.skipped
         self.partial_coding += other.partial_coding
+        self.other_codes += other.other_codes
 
     def require_valid_record(self, input_name: str) -> None:
         if self.records == self.labels[LABELS[Label.INVALID]]:
@@ -93,6 +97,7 @@ class Summary:
             "introns": {**self.introns, "canonical_share": self.canonical_share} if self.introns else None,
             "skipped": self.skipped,
             "partial_coding": self.partial_coding,
+            "other_codes": self.other_codes,
             "advice": self.advice,
             "catalogue": self.catalogue,
         }
@@ -114,6 +119,7 @@ class Summary:
             document["skipped"],
             document["partial_coding"],
             document["catalogue"],
+            document["other_codes"],
         )
 
 

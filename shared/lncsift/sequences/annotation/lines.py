@@ -265,13 +265,11 @@ def _with_lines(lines: Lines, more: list[tuple[int, bytes]]) -> Lines:
 def _instead_of_annotation(header: bytes) -> str:
     if header.startswith(b">Feature "):
         return "this is an NCBI feature table, not GTF, GFF3 or BED12. Download the GFF3 instead"
-    return "this is FASTA, which needs no --genome. That is for GTF, GFF3 or BED12"
+    return "this is FASTA, not GTF, GFF3 or BED12. It is classified alone, with no genome or reference"
 
 
 def _format_of(line: bytes) -> str:
     start = line[:2000]
     if name := other_format(start):
-        return (
-            "is FASTQ, which needs no --genome" if name == "FASTQ" else f"is {name}, not GTF, GFF3 or BED12"
-        )
+        return f"is {name}, not GTF, GFF3 or BED12" + ". It needs no genome" * (name == "FASTQ")
     return next((verdict for pattern, verdict in _OTHER_FORMATS if re.match(pattern, start)), "")

@@ -1,9 +1,11 @@
 """The corpus's labelled sets, and what the peers score on them."""
 
+import argparse
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from benchmarks.inputs import sequences
+from lncsift.options import DEFAULT_MODEL
 
 TRAINING_SETS = (
     *("human", "human-refseq", "mouse", "zebrafish", "fruitfly", "celegans"),
@@ -75,3 +77,11 @@ def markdown_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> 
 def print_table(heading: list[str], rows: list[list[str]]) -> None:
     """As Markdown, ready for the docs."""
     print(markdown_table(heading, rows), end="\n\n", flush=True)
+
+
+def scoring_arguments(description: str) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--corpus", type=Path, required=True)
+    parser.add_argument("--split", choices=("valid", "test"), default="test")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    return parser.parse_args()

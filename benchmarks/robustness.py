@@ -3,17 +3,16 @@
 python -m benchmarks.robustness --corpus DIR [--split valid] [--model NAME|DIR]
 """
 
-import argparse
 import random
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchmarks.corpus import labelled_set, print_table
+from benchmarks.corpus import labelled_set, print_table, scoring_arguments
 from benchmarks.inputs import write_fasta
 from lncsift import Prediction, predict
 from lncsift.models.model import Model, load_model
-from lncsift.options import DEFAULT_MODEL, Strand
+from lncsift.options import Strand
 
 
 def calls(model: Model, transcripts: Iterable[str], strand: Strand = "unknown") -> list[Prediction]:
@@ -65,11 +64,7 @@ def robustness(model: Model, coding: list[str], lncrna: list[str]) -> dict[str, 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--corpus", type=Path, required=True)
-    parser.add_argument("--split", choices=("valid", "test"), default="test")
-    parser.add_argument("--model", default=DEFAULT_MODEL)
-    given = parser.parse_args()
+    given = scoring_arguments(__doc__)
     figures = robustness(load_model(given.model), *labelled_set(given.corpus, "human", given.split))
     print_table(["Trial", "%"], [[trial, f"{value:.2f}"] for trial, value in figures.items()])
 

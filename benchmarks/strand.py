@@ -5,18 +5,15 @@ python -m benchmarks.strand --corpus DIR [--split valid] [--model NAME|DIR]
 Every mRNA of a set is reversed, whatever its call as given.
 """
 
-import argparse
-from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
-from benchmarks.corpus import labelled_set, print_table
+from benchmarks.corpus import labelled_set, print_table, scoring_arguments
 from benchmarks.inputs import reversed_strand
 from benchmarks.robustness import calls, percent
 from lncsift.evaluation.metrics import measure
 from lncsift.models.model import Model, load_model
-from lncsift.options import DEFAULT_MODEL
 
 SPECIES = ("human", "mouse", "zebrafish", "arabidopsis", "maize")
 
@@ -39,11 +36,7 @@ def strand_figures(model: Model, coding: list[str], lncrna: list[str]) -> dict[s
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--corpus", type=Path, required=True)
-    parser.add_argument("--split", choices=("valid", "test"), default="test")
-    parser.add_argument("--model", default=DEFAULT_MODEL)
-    given = parser.parse_args()
+    given = scoring_arguments(__doc__)
     model = load_model(given.model)
     rows = {name: strand_figures(model, *labelled_set(given.corpus, name, given.split)) for name in SPECIES}
     rows["**Mean**"] = {name: fmean(row[name] for row in rows.values()) for name in rows["human"]}

@@ -127,12 +127,4 @@ def _introns(classified: Classified) -> Counter[str]:
     if not (transcripts := classified.transcripts):
         return Counter()
     assert transcripts.introns is not None and transcripts.canonical_introns is not None
-    return Counter(
-        dict(
-            zip(
-                _INTRONS,
-                (int(transcripts.introns.sum()), int(transcripts.canonical_introns.sum())),
-                strict=True,
-            )
-        )
-    )
+    return Counter(all=int(transcripts.introns.sum()), canonical=int(transcripts.canonical_introns.sum()))

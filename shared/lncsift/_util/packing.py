@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
+
+Blob: TypeAlias = bytes | memoryview
+"""A view spares the copy of an array's bytes."""
 
 
-def pack(fields: Mapping[str, Any], blobs: Mapping[str, bytes]) -> bytes:
+def pack(fields: Mapping[str, Any], blobs: Mapping[str, Blob]) -> bytes:
     head = json.dumps({"fields": fields, "sizes": {name: len(blob) for name, blob in blobs.items()}})
     return b"".join([head.encode(), b"\n", *blobs.values()])
 

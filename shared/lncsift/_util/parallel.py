@@ -1,9 +1,12 @@
 """Run chunks on several threads and keep their order. Kernels and runtimes release the GIL."""
 
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from functools import partial
+from typing import Self, TypeVar
 
 from lncsift._util.cores import usable_cores
 
@@ -12,6 +15,9 @@ _Result = TypeVar("_Result")
 
 # One thread reads the input, and cannot feed more than about this many. Each further one only costs memory.
 MAX_DEFAULT_THREADS = 16
+_BACKLOG = 4
+_SHORT_TURN_SECONDS = 5e-5
+_TURNS = threading.Lock()
 
 
 def default_threads() -> int:
@@ -36,3 +42,48 @@ def ordered_map(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class Lane:
+    """Steps that run one after another beside the caller's thread, or on it if there is to be no other.
+
+    A step's error is raised by a later `do`, or by `wait`. Leaving the block drops the steps not yet begun.
+    """
+
+    def __init__(self, threads: int, backlog: float = _BACKLOG) -> None:
+        self._pool = ThreadPoolExecutor(1) if threads > 1 else None
+        self._backlog, self._pending = backlog, deque[Future[object]]()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def do(self, step: Callable[[], object]) -> None:
+        if not self._pool:
+            step()
+            return
+        self._pending.append(self._pool.submit(step))
+        while self._pending and (len(self._pending) > self._backlog or self._pending[0].done()):
+            self._pending.popleft().result()
+
+    def do_python(self, step: Callable[[], object]) -> None:
+        """For a step that holds the GIL throughout, such as an import."""
+        self.do(partial(_in_short_turns, step) if self._pool else step)
+
+    def wait(self) -> None:
+        while self._pending:
+            self._pending.popleft().result()
+
+
+def _in_short_turns(step: Callable[[], object]) -> None:
+    """A thread that returns from a kernel waits out the holder's turn, which by default is a whole 5 ms."""
+    with _TURNS:
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(_SHORT_TURN_SECONDS)
+        try:
+            step()
+        finally:
+            sys.setswitchinterval(usual)

@@ -45,7 +45,7 @@ class LocalRun:
 
     def predictions(self, inputs: Inputs) -> Generator[Prediction]:
         with self._sources(inputs, hashed=False) as sources:
-            for values, _ in self._chunks(sources, Summary(), lambda each: table_values(each, self.options)):
+            for values in self._chunks(sources, Summary(), lambda each: table_values(each, self.options)):
                 yield from predictions(values)
 
     def exact_texts(self, inputs: Inputs) -> Iterator[tuple[list[str], bytes]]:
@@ -56,7 +56,7 @@ class LocalRun:
             return list(values), exact_rows(values)
 
         with self._sources(inputs, hashed=False) as sources:
-            yield from (text for text, _ in self._chunks(sources, Summary(), tabulate))
+            yield from self._chunks(sources, Summary(), tabulate)
 
     def write_tables(self, inputs: Inputs, tables: Sequence[tuple[TableFormat, BinaryIO]]) -> Summary:
         def tabulate(classified: Classified) -> list[tuple[bytes, bytes]]:
@@ -64,7 +64,7 @@ class LocalRun:
 
         summary = Summary()
         with self._sources(inputs, hashed=False) as sources:
-            for index, (texts, _) in enumerate(self._chunks(sources, summary, tabulate)):
+            for index, texts in enumerate(self._chunks(sources, summary, tabulate)):
                 for (_format, table), (header, rows) in zip(tables, texts, strict=True):
                     table.write(rows if index else header + rows)
         return summary
@@ -88,12 +88,10 @@ class LocalRun:
         with (
             self._sources(inputs, hashed=True) as sources,
             destination.staging() as staging,
-            ResultWriter(staging, self.options) as writer,
+            ResultWriter(staging, self.options, self.threads) as writer,
         ):
             chunks: list[ChunkRun] = []
-            for output, seconds in self._chunks(
-                sources, Summary(), lambda each: ChunkOutput.of(each, self.options)
-            ):
+            for output, seconds in self._rendered(sources, lambda each: ChunkOutput.of(each, self.options)):
                 writer.add(output)
                 records = output.summary.records
                 chunks.append(ChunkRun(len(chunks), records, host, 1, runtime.name, runtime.device, seconds))
@@ -111,7 +109,7 @@ class LocalRun:
                 started=started,
                 name=name,
             )
-            writer.finish(run, self.threads)
+            writer.finish(run)
         return writer.summary
 
     def _table(self, classified: Classified, table_format: TableFormat) -> tuple[bytes, bytes]:
@@ -132,21 +130,27 @@ class LocalRun:
 
     def _chunks(
         self, sources: Mapping[Role, Source], summary: Summary, render: Callable[[Classified], _Rendered]
+    ) -> Iterator[_Rendered]:
+        """Each rendered chunk, counted in `summary`."""
+        for (rendered, counts), _ in self._rendered(sources, lambda each: (render(each), Summary.of(each))):
+            summary.add(counts)
+            yield rendered
+        summary.require_valid_record(sources["input"].name)
+
+    def _rendered(
+        self, sources: Mapping[Role, Source], render: Callable[[Classified], _Rendered]
     ) -> Iterator[tuple[_Rendered, float]]:
         """Each chunk, classified and rendered on some thread, in order and with the seconds that it took."""
 
-        def process(chunk: Chunk) -> tuple[_Rendered, Summary, float]:
+        def process(chunk: Chunk) -> tuple[_Rendered, float]:
             start = time.perf_counter()
-            classified = classify_chunk(chunk, self.model, self.options)
-            return render(classified), Summary.of(classified), round(time.perf_counter() - start, 3)
+            rendered = render(classify_chunk(chunk, self.model, self.options))
+            return rendered, round(time.perf_counter() - start, 3)
 
         chunks = read_chunks(
             sources, self.options, self.chunk_bytes, self.progress, self.threads, self.shared
         )
-        for rendered, counts, seconds in ordered_map(process, chunks, self.threads):
-            summary.add(counts)
-            yield rendered, seconds
-        summary.require_valid_record(sources["input"].name)
+        return ordered_map(process, chunks, self.threads)
 
 
 def paths_of(inputs: Inputs) -> list[Path]:

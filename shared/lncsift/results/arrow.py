@@ -14,10 +14,10 @@ def schema_of(columns: Sequence[str]) -> pa.Schema:
     return pa.schema([(name, _TYPES[COLUMNS[name].type]) for name in columns])
 
 
-def arrow_table(columns: Sequence[str], rows: bytes) -> pa.Table:
+def arrow_table(columns: Sequence[str], rows: bytes | bytearray) -> pa.Table:
     """From tab-separated rows, of which there must be some."""
     # Arrow's strings must be UTF-8, and a header need not be.
-    text = rows.decode(errors="backslashreplace").encode()
+    text = rows if rows.isascii() else rows.decode(errors="backslashreplace").encode()
     return csv.read_csv(
         pa.BufferReader(text),
         csv.ReadOptions(column_names=columns, block_size=len(text), use_threads=False),

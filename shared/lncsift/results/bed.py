@@ -11,7 +11,7 @@ from lncsift.calling.labels import LABELS
 from lncsift.results.cells import Choices, characters, join_rows, numbers
 from lncsift.results.charts import COLOURS
 from lncsift.results.gtf import stranded_by_call
-from lncsift.results.sequence_files import first_word
+from lncsift.results.sequence_files import first_words
 from lncsift.sequences.annotation.transcripts import Remark
 from lncsift.sequences.batch import offsets_of
 from lncsift.sequences.texts import Texts, concatenate
@@ -21,7 +21,7 @@ _RGB = [",".join(map(str, bytes.fromhex(COLOURS[label][1:]))) for label in LABEL
 
 def bed_text(classified: Classified) -> bytes:
     calls, codes, lengths = classified.calls, classified.codes, classified.records.lengths
-    names = contigs = Texts.of(first_word(classified, name) for name in classified.records.ids.tolist())
+    names = contigs = first_words(classified, classified.records.ids)
     if classified.transcripts:
         transcripts, (firsts, lasts) = stranded_by_call(classified), classified.orf_bounds
         # BED can neither hold faulty exons nor go round an origin.

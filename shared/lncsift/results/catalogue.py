@@ -1,11 +1,10 @@
 """The files that `--reference` adds, and the counts that the summary and the report give of them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from operator import call
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from lncsift.results.cells import Choices, characters, join_rows, numbers, users
 from lncsift.results.charts import Chart, comparisons
 from lncsift.results.columns import PROBABILITY_DECIMALS
 from lncsift.results.gtf import attribute, gtf_lines, verdicts
-from lncsift.results.names import CATALOGUE, CATALOGUE_FASTA, CATALOGUE_GTF, PARTNERS
+from lncsift.results.names import CATALOGUE, CATALOGUE_FASTA, CATALOGUE_GTF, MERGED, PARTNERS
 from lncsift.results.partners import partners_table, words
 from lncsift.results.table import header_line
 from lncsift.sequences.annotation.transcripts import Transcripts
@@ -125,9 +124,12 @@ class _Catalogue:
 
 
 def write_catalogue(
-    spooled: IO[bytes], merged: IO[bytes], folder: Path, min_exons: int, threads: int
+    spooled: IO[bytes], file: Callable[[str], IO[bytes]], min_exons: int, threads: int
 ) -> tuple[dict[str, Any], list[Chart]]:
-    """`merged` already holds the reference. Returns the summary's counts and the report's charts."""
+    """`file` gives each open file, of which `MERGED` already holds the reference.
+
+    Returns the summary's counts and the report's charts.
+    """
     spool = Spool(spooled)
     assembly, transcripts, calls = spool.structures()
     reference = Reference.of(transcripts)
@@ -137,12 +139,10 @@ def write_catalogue(
     def write_tables() -> None:
         partners = partners_table(assembly, np.flatnonzero(entries.kept), reference)
         for name, lines in ((CATALOGUE, catalogue.table()), (PARTNERS, partners)):
-            with (folder / name).open("wb") as table:
-                table.writelines(lines)
+            file(name).writelines(lines)
 
     def write_transcripts() -> None:
-        with (folder / CATALOGUE_GTF).open("wb") as gtf, (folder / CATALOGUE_FASTA).open("wb") as fasta:
-            catalogue.write_kept(spool, gtf, fasta, merged)
+        catalogue.write_kept(spool, file(CATALOGUE_GTF), file(CATALOGUE_FASTA), file(MERGED))
 
     list(ordered_map(call, (write_tables, write_transcripts), threads))
     return catalogue.overview()

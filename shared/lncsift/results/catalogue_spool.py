@@ -67,10 +67,10 @@ def catalogue_texts(classified: Classified) -> dict[str, bytes]:
     calls["length"], calls["gc"] = classified.records.lengths, gc_shares(classified)
     blobs = {"assembly": transcripts.bare().to_bytes(), "calls": calls.tobytes()}
     if len(rows := np.flatnonzero(calls["label"] == Label.LNCRNA)):
-        fasta = Texts.of(fasta_records(classified, rows))
+        fasta = fasta_records(classified, rows)
         blobs |= {
             "lncrnas": transcripts.take(rows).to_bytes(),
-            "fasta": fasta.tobytes(),
+            "fasta": fasta.pool.tobytes(),
             "sizes": fasta.lengths.tobytes(),
         }
     return {CATALOGUE: _framed(**blobs)}

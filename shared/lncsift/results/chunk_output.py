@@ -11,14 +11,14 @@ from lncsift.results.names import BED, CDS, GENES, PARQUET, PEPTIDES, TABLE
 from lncsift.results.overview import Overview
 from lncsift.results.sequence_files import cds_text, fasta_texts, peptides_text
 from lncsift.results.summary import Summary
-from lncsift.results.table import exact_rows, tsv_rows
+from lncsift.results.table import exact_rows, guarded
 from lncsift.results.values import table_values
 
 
 @dataclass(frozen=True)
 class ChunkOutput:
     columns: list[str]
-    texts: dict[str, bytes]
+    texts: dict[str, packing.Blob]
     """What this chunk adds to each file, by file name."""
     summary: Summary
     overview: Overview
@@ -27,7 +27,8 @@ class ChunkOutput:
     @classmethod
     def of(cls, classified: Classified, options: Options) -> Self:
         values = table_values(classified, options)
-        texts = {TABLE: tsv_rows(values)}
+        shown = guarded(values)
+        texts: dict[str, packing.Blob] = {TABLE: exact_rows(shown)}
         texts[GENES], names_genes = isoforms_text(classified)
         if "fasta" in options.write:
             texts |= fasta_texts(classified)
@@ -48,7 +49,7 @@ class ChunkOutput:
 
             texts |= catalogue_texts(classified)
         if "parquet" in options.write:
-            texts[PARQUET] = exact_rows(values)
+            texts[PARQUET] = texts[TABLE] if shown is values else exact_rows(values)
         return cls(list(values), texts, Summary.of(classified), Overview.of(classified), names_genes)
 
     def to_bytes(self) -> bytes:

@@ -1,25 +1,26 @@
 """Join the chunks' outputs into the files of a result folder, for `predict` and the service alike."""
 
-import hashlib
 import json
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
-from lncsift._util.parallel import ordered_map
+from lncsift._util.packing import Blob
+from lncsift._util.parallel import Lane
 from lncsift.options import Options
 from lncsift.results.charts import Chart
 from lncsift.results.chunk_output import ChunkOutput
 from lncsift.results.crate import crate_document
+from lncsift.results.digests import HashedFile, digest_of
 from lncsift.results.genes import write_genes
 from lncsift.results.multiqc import multiqc_document
 from lncsift.results.names import (
     CATALOGUE,
     CRATE,
     GENES,
-    MERGED,
     MULTIQC,
     PARQUET,
     PROVENANCE,
@@ -30,63 +31,78 @@ from lncsift.results.names import (
 )
 from lncsift.results.overview import Overview
 from lncsift.results.provenance import FileDigest, Run, provenance_document
-from lncsift.results.report import render_report
+from lncsift.results.report import prepare_report, render_report
 from lncsift.results.summary import Summary
 from lncsift.results.table import header_line
 
+if TYPE_CHECKING:
+    from lncsift.results.parquet import ParquetFile
+
 # What chunks give for these files is only raw material, which `finish` converts.
-_SPOOLED = (CATALOGUE, GENES, PARQUET)
+_SPOOLED = (CATALOGUE, GENES)
+# Rows for Parquet are a small part of a chunk, so many may wait while pyarrow loads or writes a row group.
+_WAITING_ROWS = 32
 
 
 class ResultWriter:
-    """Fills an empty scratch folder. The caller publishes the files once `finish` has returned."""
+    """Fills an empty scratch folder. The caller publishes the files once `finish` has returned.
 
-    def __init__(self, folder: Path, options: Options) -> None:
-        self.folder = folder
-        self.options = options
+    With more than one thread, files are written, hashed and converted beside the caller's work.
+    """
+
+    def __init__(self, folder: Path, options: Options, threads: int = 1) -> None:
+        self.folder, self.options, self.threads = folder, options, threads
         self.summary = Summary()
         self._overview = Overview()
-        self._names_genes = False
-        self._columns: list[str] = []
-        self._streams: dict[str, IO[bytes]] = {}
+        self._names_genes = self._begun = False
+        self._files: dict[str, HashedFile] = {}
+        self._spools: dict[str, IO[bytes]] = {}
+        self._parquet: ParquetFile
         self._open = ExitStack()
+        self._writing, self._converting = Lane(threads), Lane(threads, _WAITING_ROWS)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._open.close()
+        with self._open, self._writing, self._converting:
+            pass
 
     def add(self, output: ChunkOutput) -> None:
         """Take the next chunk's, in input order."""
-        if not self._columns:
-            self._columns = output.columns
-            self._stream(TABLE).write(header_line(output.columns))
-        for name, text in output.texts.items():
-            self._stream(name).write(text)
+        if not self._begun:
+            self._begun = True
+            self._file(TABLE).write(header_line(output.columns))
+            self._converting.do_python(partial(self._prepare, output.columns))
+        texts = dict(output.texts)
+        if rows := texts.pop(PARQUET, None):
+            self._converting.do(lambda: self._parquet.write(rows))
+        self._writing.do(partial(self._write, texts))
         self.summary.add(output.summary)
         self._overview.add(output.overview)
         self._names_genes |= output.names_genes
 
-    def finish(self, run: Run, threads: int = 1) -> list[FileDigest]:
+    def finish(self, run: Run) -> list[FileDigest]:
         """Write the files that need the whole run, and list every file, with provenance last."""
         self.summary.require_valid_record(run.inputs["input"].name)
         names = output_names(self.options, run.inputs)
+        if PARQUET in names:
+            self._converting.do(lambda: self._parquet.finish())
+        self._writing.wait()
+        if self._names_genes:
+            genes = self._file(GENES)
+            self._writing.do(lambda: write_genes(self._spools[GENES], genes))
+        else:
+            names.remove(GENES)
         comparisons: list[Chart] = []
         if CATALOGUE in names:
             from lncsift.results.catalogue import write_catalogue
 
             self.summary.catalogue, comparisons = write_catalogue(
-                self._streams[CATALOGUE], self._streams[MERGED], self.folder, self.options.min_exons, threads
+                self._spools[CATALOGUE], self._file, self.options.min_exons, self.threads
             )
-        if not self._names_genes:
-            names.remove(GENES)
-        else:
-            write_genes(self._rewound(GENES), self.folder / GENES)
-        if PARQUET in self._streams:
-            from lncsift.results.parquet import write_parquet
-
-            write_parquet(self._rewound(PARQUET), self._columns, self.folder / PARQUET)
+        self._writing.wait()
+        self._converting.wait()
         self._open.close()
         finished = datetime.now(UTC)
         self._write_json(SUMMARY, self.summary.to_json())
@@ -95,30 +111,35 @@ class ResultWriter:
             self.summary, self._overview, comparisons, run.options, provenance_document(run, [], finished)
         )
         (self.folder / REPORT).write_bytes(report.encode(errors="replace"))
-        paths = (self.folder / name for name in names if name not in (CRATE, PROVENANCE))
-        outputs = list(ordered_map(digest_of, paths, threads))
+        outputs = [self._digest(name) for name in names if name not in (CRATE, PROVENANCE)]
         self._write_json(CRATE, crate_document(provenance_document(run, outputs, finished)))
-        outputs.append(digest_of(self.folder / CRATE))
+        outputs.append(self._digest(CRATE))
         self._write_json(PROVENANCE, provenance_document(run, outputs, finished))
-        return [*outputs, digest_of(self.folder / PROVENANCE)]
+        return [*outputs, self._digest(PROVENANCE)]
 
-    def _stream(self, name: str) -> IO[bytes]:
-        if name not in self._streams:
-            self._streams[name] = self._open.enter_context(
-                tempfile.TemporaryFile(dir=self.folder)  # noqa: SIM115
-                if name in _SPOOLED
-                else (self.folder / name).open("wb")
-            )
-        return self._streams[name]
+    def _prepare(self, columns: list[str]) -> None:
+        if "parquet" in self.options.write:
+            from lncsift.results.parquet import ParquetFile
 
-    def _rewound(self, name: str) -> IO[bytes]:
-        self._streams[name].seek(0)
-        return self._streams[name]
+            self._parquet = self._open.enter_context(closing(ParquetFile(self.folder / PARQUET, columns)))
+        prepare_report()
+
+    def _write(self, texts: dict[str, Blob]) -> None:
+        for name, text in texts.items():
+            (self._spool(name) if name in _SPOOLED else self._file(name)).write(text)
+
+    def _file(self, name: str) -> HashedFile:
+        if name not in self._files:
+            self._files[name] = self._open.enter_context(HashedFile(self.folder / name))
+        return self._files[name]
+
+    def _spool(self, name: str) -> IO[bytes]:
+        if name not in self._spools:
+            self._spools[name] = self._open.enter_context(tempfile.TemporaryFile(dir=self.folder))  # noqa: SIM115
+        return self._spools[name]
+
+    def _digest(self, name: str) -> FileDigest:
+        return self._files[name].digest if name in self._files else digest_of(self.folder / name)
 
     def _write_json(self, name: str, document: dict[str, Any]) -> None:
         (self.folder / name).write_text(json.dumps(document, indent=2) + "\n")
-
-
-def digest_of(path: Path) -> FileDigest:
-    with path.open("rb") as stream:
-        return FileDigest(path.name, path.stat().st_size, hashlib.file_digest(stream, "sha256").hexdigest())

@@ -1,12 +1,16 @@
 """The templates of the reports. Whatever a user wrote stays text in them."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 
 @cache
-def template(name: str) -> Template:
+def template(name: str) -> "Template":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader("lncsift.results"),
         autoescape=True,

@@ -5,9 +5,15 @@ from typing import Any
 from lncsift.calling.labels import CUT, LABELS, MIN_LNCRNA_LENGTH
 from lncsift.options import OPTIONS, ROLES, Options
 from lncsift.results.charts import COLOURS, Chart, charts
+from lncsift.results.names import REPORT
 from lncsift.results.overview import Overview
 from lncsift.results.pages import template
 from lncsift.results.summary import Summary
+
+
+def prepare_report() -> None:
+    """Compile the template ahead of need."""
+    template(REPORT)
 
 
 def render_report(
@@ -17,7 +23,7 @@ def render_report(
     options: Options,
     provenance: dict[str, Any],
 ) -> str:
-    return template("report.html").render(
+    return template(REPORT).render(
         provenance,
         summary=summary,
         overview=overview,

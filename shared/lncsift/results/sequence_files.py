@@ -3,99 +3,183 @@
 Each sequence goes on one line, whatever the input's wrapping was, which every FASTA reader and indexer takes.
 """
 
-import codecs
-from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 
-from lncsift._util.arrays import Bytes, Ints
+from lncsift._kernels import vectors
+from lncsift._kernels.jit import inline
+from lncsift._util.arrays import Bools, Bytes, Ints
+from lncsift._util.packing import Blob
 from lncsift.calling.classified import Classified
 from lncsift.calling.labels import Label
 from lncsift.features.orfs import ORF_TYPES
+from lncsift.results.cells import Choices, numbers
 from lncsift.results.names import FASTA_FILES
-from lncsift.sequences.batch import N
-from lncsift.sequences.chunks import COMMENT_LINE, SPACES
+from lncsift.sequences.batch import LETTERS, A, C, G, N, T, offsets_of
 from lncsift.sequences.genetic_codes import GENETIC_CODES, amino_acids
+from lncsift.sequences.texts import Texts, byte_at, concatenate, text_kernel
 
-_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
-_LETTERS = bytes.maketrans(bytes(range(N + 1)), b"ACGTN")
+_TAB, _LF, _CR, _SPACE, _SEMICOLON, _HASH, _STOP, _FIRST_LETTER, _LAST_LETTER = b"\t\n\r ;#*Az"
+_LANES = 64
+_COMPLEMENTS = np.array([T, G, C, A, N])
+_LETTERS_BY_STRAND = np.stack([LETTERS, LETTERS[_COMPLEMENTS]])
+
+
+def fasta_texts(classified: Classified) -> dict[str, Blob]:
+    chunk, labels = classified.chunk, classified.calls.labels
+    if chunk.overflow or chunk.overlong_length:
+        return {FASTA_FILES[Label.INVALID]: chunk.text if chunk.overflow else b""}
+    records = fasta_records(classified, np.argsort(labels, kind="stable"))
+    bounds = np.append(0, records.ends)[offsets_of(np.bincount(labels, minlength=len(Label)))]
+    return {name: records.pool[bounds[at] : bounds[at + 1]].data for at, name in enumerate(FASTA_FILES)}
+
+
+def fasta_records(classified: Classified, rows: Ints) -> Texts:
+    """One after another in their pool."""
+    records = classified.records
+    heads = concatenate(b">", _headers(classified, rows), b"\n")
+    bodies = Texts(records.text, records.layout["header_end"], records.layout["end"]).take(rows)
+    pool = np.empty(len(heads.pool) + bodies.lengths.sum() + len(rows) + _LANES, np.uint8)
+    offsets = np.zeros(len(rows) + 1, np.int64)
+    _write_records(heads.pool, heads.starts, heads.ends, bodies.pool, bodies.starts, bodies.ends, pool, offsets)
+    return Texts(pool[: offsets[-1]], offsets[:-1], offsets[1:])
+
+
+def first_words(classified: Classified, names: Texts) -> Texts:
+    """An id from an annotation or from Python may hold spaces, but other tools take a header's first word."""
+    if (classified.transcripts is None and not classified.chunk.whole_ids) or b" " not in names.tobytes():
+        return names
+    return Texts.of(
+        name.replace(b"%", b"%25").replace(b" ", b"%20") if b" " in name else name for name in names.tolist()
+    )
+
+
+def _headers(classified: Classified, rows: Ints) -> Texts:
+    headers = classified.records.headers.take(rows)
+    if (words := first_words(classified, headers)) is headers:
+        return headers
+    return concatenate(concatenate(words, b" ").only(words.lengths > headers.lengths), headers)
+
+
+def peptides_text(classified: Classified) -> Blob:
+    rows, orfs, reverse = _coding_orfs(classified)
+    offsets, genetic_codes = offsets_of(orfs.lengths // 3), classified.calls.genetic_codes[rows]
+    residues = np.empty(offsets[-1], np.uint8)
+    _translate(orfs.pool, orfs.starts, orfs.ends, reverse, genetic_codes, _residues(), residues)
+    stopped = residues[offsets[1:] - 1] == _STOP
+    return _orf_records(classified, rows, Texts(residues, offsets[:-1], offsets[1:] - stopped))
+
+
+def cds_text(classified: Classified) -> Blob:
+    rows, orfs, reverse = _coding_orfs(classified)
+    letters = np.empty(orfs.lengths.sum(), np.uint8)
+    _spell(orfs.pool, orfs.starts, orfs.ends, reverse, letters)
+    return _orf_records(classified, rows, Texts.cut(letters, orfs.lengths))
+
+
+def _coding_orfs(classified: Classified) -> tuple[Ints, Texts, Bools]:
+    """Their rows, their base codes as given, and which of them are read on the other strand."""
+    rows, calls, sequences = np.flatnonzero(classified.translated), classified.calls, classified.records.sequences
+    firsts = sequences.offsets[rows]
+    orfs = Texts(sequences.codes, firsts + calls.orf_starts[rows] - 1, firsts + calls.orf_ends[rows])
+    return rows, orfs, calls.reverse[rows]
+
+
+def _orf_records(classified: Classified, rows: Ints, letters: Texts) -> Blob:
+    """Each header ends as TransDecoder's do."""
+    calls = classified.calls
+    kinds = Choices([f" type:{kind} " for kind in ORF_TYPES], calls.orf_types[rows]).cells()
+    names = first_words(classified, classified.records.ids.take(rows))
+    place = b":", numbers(calls.orf_starts[rows]), b"-", numbers(calls.orf_ends[rows])
+    strands = Choices(("(+)\n", "(-)\n"), calls.reverse[rows]).cells()
+    return concatenate(b">", _headers(classified, rows), kinds, names, *place, strands, letters, b"\n").pool.data
 
 
 @cache
 def _residues() -> Bytes:
-    """By genetic code and three base codes. An unknown third base does not matter in codons such as GCN."""
+    """By genetic code, strand and three base codes. An unknown third base does not matter in such as GCN."""
     tables = np.full((max(GENETIC_CODES) + 1, N + 1, N + 1, N + 1), ord("X"), np.uint8)
     for code in GENETIC_CODES:
         tables[code, :N, :N, :N] = np.frombuffer(amino_acids(code).encode(), np.uint8).reshape(N, N, N)
     fourfold = (tables[..., :N] == tables[..., :1]).all(axis=-1)
     tables[fourfold, N] = tables[fourfold, 0]
-    return tables
+    other_strand = tables[:, *np.ix_(_COMPLEMENTS, _COMPLEMENTS, _COMPLEMENTS)].swapaxes(1, 3)
+    return np.ascontiguousarray(np.stack([tables, other_strand], axis=1))
 
 
-def fasta_texts(classified: Classified) -> dict[str, bytes]:
-    chunk = classified.chunk
-    if chunk.overflow or chunk.overlong_length:
-        return {FASTA_FILES[Label.INVALID]: chunk.text if chunk.overflow else b""}
-    return {
-        name: b"".join(fasta_records(classified, np.flatnonzero(classified.calls.labels == label)))
-        for label, name in enumerate(FASTA_FILES)
-    }
+@text_kernel
+def _translate(
+    codes: Bytes, starts: Ints, ends: Ints, reverse: Bools, genetic_codes: Bytes, tables: Bytes, out: Bytes
+) -> None:
+    filled = 0
+    for row in range(len(starts)):
+        at, step = (ends[row] - 3, -3) if reverse[row] else (starts[row], 3)
+        code, strand = genetic_codes[row], np.uint8(reverse[row])
+        for _ in range((ends[row] - starts[row]) // 3):
+            first, second, third = byte_at(codes, at), byte_at(codes, at + 1), byte_at(codes, at + 2)
+            out[np.uint64(filled)] = tables[code, strand, first, second, third]
+            at, filled = at + step, filled + 1
 
 
-def fasta_records(classified: Classified, rows: Ints) -> Iterator[bytes]:
-    text = classified.records.text.data
-    for start, header_end, end in classified.records.layout[["header_start", "header_end", "end"]][
-        rows
-    ].tolist():
-        body = text[header_end:end].tobytes()
-        if b";" in body or b"#" in body:
-            body = COMMENT_LINE.sub(b"", body)
-        letters = body.translate(None, SPACES).replace(codecs.BOM_UTF8, b"").replace(_NO_BREAK_SPACE, b"")
-        yield b">%b\n%b\n" % (_header(classified, text[start:header_end].tobytes()), letters)
+@text_kernel
+def _spell(codes: Bytes, starts: Ints, ends: Ints, reverse: Bools, out: Bytes) -> None:
+    filled = 0
+    for row in range(len(starts)):
+        at, step = (ends[row] - 1, -1) if reverse[row] else (starts[row], 1)
+        strand = np.uint8(reverse[row])
+        for _ in range(ends[row] - starts[row]):
+            out[np.uint64(filled)] = _LETTERS_BY_STRAND[strand, byte_at(codes, at)]
+            at, filled = at + step, filled + 1
 
 
-def first_word(classified: Classified, name: bytes) -> bytes:
-    """An id from an annotation or from Python may hold spaces, but other tools take a header's first word."""
-    if (classified.transcripts is None and not classified.chunk.whole_ids) or b" " not in name:
-        return name
-    return name.replace(b"%", b"%25").replace(b" ", b"%20")
+@inline
+def _unwritten(text: Bytes, at: int, end: int) -> int:
+    """The bytes of the space, byte order mark or comment line at `at`, or 0."""
+    byte = byte_at(text, at)
+    if byte == _SPACE or _TAB <= byte <= _CR:
+        return 1
+    if byte == 0xC2 and at + 1 < end and text[at + 1] == 0xA0:
+        return 2
+    if byte == 0xEF and at + 2 < end and text[at + 1] == 0xBB and text[at + 2] == 0xBF:
+        return 3
+    after = at
+    if (byte == _SEMICOLON or byte == _HASH) and (text[at - 1] == _LF or text[at - 1] == _CR):  # noqa: SIM109
+        while after < end and text[after] != _LF and text[after] != _CR:
+            after += 1
+    return after - at
 
 
-def _header(classified: Classified, header: bytes) -> bytes:
-    word = first_word(classified, header)
-    return header if word == header else b"%b %b" % (word, header)
+@inline
+def _copy_letters(text: Bytes, at: int, end: int, out: Bytes, filled: int) -> int:
+    """Up to a vector's worth, as far as the first byte of another kind. Returns how many."""
+    if at + _LANES > len(text):
+        return 0
+    block = vectors.load(text, at, _LANES)
+    vectors.store(out, filled, block)
+    below = vectors.greater_bits(vectors.repeat(np.uint8(_FIRST_LETTER), _LANES), block)
+    above = vectors.greater_bits(block, vectors.repeat(np.uint8(_LAST_LETTER), _LANES))
+    return int(min(vectors.lowest_bit(below | above), end - at))
 
 
-def peptides_text(classified: Classified) -> bytes:
-    rows = np.flatnonzero(classified.translated)
-    orfs = classified.orfs(rows)
-    genetic_codes = np.repeat(classified.calls.genetic_codes[rows], orfs.lengths // 3)
-    residues = _residues()[genetic_codes, *orfs.codes.reshape(-1, 3).T].tobytes()
-    return _orf_records(classified, rows, residues, orfs.offsets // 3)
-
-
-def cds_text(classified: Classified) -> bytes:
-    rows = np.flatnonzero(classified.translated)
-    orfs = classified.orfs(rows)
-    return _orf_records(classified, rows, orfs.codes.tobytes().translate(_LETTERS), orfs.offsets)
-
-
-def _orf_records(classified: Classified, rows: Ints, letters: bytes, offsets: Ints) -> bytes:
-    """Each header ends as TransDecoder's do."""
-    records, calls = classified.records, classified.calls
-    names, headers = records.ids.take(rows).tolist(), records.headers.take(rows).tolist()
-    orfs = (
-        each[rows].tolist() for each in (calls.orf_types, calls.orf_starts, calls.orf_ends, calls.reverse)
-    )
-    return b"".join(
-        b">%b type:%b %b:%d-%d(%b)\n%b\n"
-        % (
-            *(_header(classified, header), ORF_TYPES[kind].encode(), first_word(classified, name)),
-            *(first, last, b"-" if reverse else b"+", letters[start:end].removesuffix(b"*")),
-        )
-        for (start, end), name, header, kind, first, last, reverse in zip(
-            pairwise(offsets.tolist()), names, headers, *orfs, strict=True
-        )
-    )
+@text_kernel
+def _write_records(
+    heads: Bytes, firsts: Ints, lasts: Ints, text: Bytes, starts: Ints, ends: Ints, out: Bytes, offsets: Ints
+) -> None:
+    filled = 0
+    for row in range(len(starts)):
+        for place in range(firsts[row], lasts[row]):
+            out[np.uint64(filled)] = byte_at(heads, place)
+            filled += 1
+        at, end = starts[row], ends[row]
+        while at < end:
+            skipped = _unwritten(text, at, end)
+            if skipped:
+                at += skipped
+            else:
+                out[np.uint64(filled)] = byte_at(text, at)
+                count = max(_copy_letters(text, at, end, out, filled), 1)
+                at, filled = at + count, filled + count
+        out[filled] = _LF
+        filled += 1
+        offsets[row + 1] = filled

@@ -22,14 +22,18 @@ def exact_rows(values: Mapping[str, Values]) -> bytes:
 
 
 def tsv_rows(values: Mapping[str, Values]) -> bytes:
-    """In these, no text of the user's can run as a spreadsheet's formula."""
-    guarded, notes = dict(values), values["note"]
-    assert isinstance(notes, Choices)
-    for column in (COLUMNS[name] for name in values if COLUMNS[name].users_text):
-        cells = _cells(column, values[column.name])
-        guarded[column.name] = users_text(cells)
-        notes = with_note(notes, column.quoted_note, looks_like_formula(cells))
-    return exact_rows(guarded | {"note": notes})
+    return exact_rows(guarded(values))
+
+
+def guarded(values: Mapping[str, Values]) -> Mapping[str, Values]:
+    """With no text of the user's that could run as a spreadsheet's formula. As a rule, `values` itself."""
+    for column in [COLUMNS[name] for name in values if COLUMNS[name].users_text]:
+        cells, notes = values[column.name], values["note"]
+        assert isinstance(cells, Texts) and isinstance(notes, Choices)
+        if (where := looks_like_formula(cells)).any():
+            notes = with_note(notes, column.quoted_note, where)
+            values = {**values, column.name: users_text(cells), "note": notes}
+    return values
 
 
 def predictions(values: Mapping[str, Values]) -> Iterator[Prediction]:

@@ -25,9 +25,8 @@ MAX_HEADER_BYTES = 1 << 20
 # A record takes several hundred bytes of memory on its way to the table, however few it has in the file.
 MAX_CHUNK_RECORDS = 50_000
 
-SPACES = string.whitespace.encode()
+_SPACES = string.whitespace.encode()
 LINE_END = re.compile(rb"[\r\n]")
-COMMENT_LINE = re.compile(rb"(?<![^\r\n])[;#][^\r\n]*")
 _LETTERS = string.ascii_letters.encode()
 _UP_TO_RECORD = re.compile(rb"[\r\n](?![;#])[^\r\n>]*+>")
 
@@ -166,7 +165,7 @@ def _pass_overlong(text: bytes, source: Readable, keep_overflow: bool) -> Genera
         length += len(text) - len(text.translate(None, _LETTERS))
         following = b"" if rest else source.read(CHUNK_BYTES)
         if keep_overflow:
-            yield Chunk(text.translate(None, SPACES) + (b"" if following else b"\n"), overflow=True)
+            yield Chunk(text.translate(None, _SPACES) + (b"" if following else b"\n"), overflow=True)
         text = following
     yield Chunk(header, overlong_length=length)
     return rest

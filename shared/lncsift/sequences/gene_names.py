@@ -12,29 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._util.arrays import Ints
+from lncsift.sequences.stated_genes import stated_genes
 from lncsift.sequences.texts import Texts
 
 GENE = np.dtype([("key", np.int64), ("guessed", np.bool_)])
 Genes: TypeAlias = NDArray[np.void]
 
 _CLUSTER = re.compile(rb"(?i)\bcluster[=:]([^\s;,|\]]+)")
-# The first to match wins. None can match a header that, in lower case, holds none of its hints.
-_STATED = {
-    re.compile(pattern): hints
-    for pattern, *hints in (
-        (rb"\b(ENS[A-Z]*G\d{6,})", b"ens"),  # Ensembl's gene: field and GENCODE's pipes, less the version.
-        (rb'(?i)\b(?:gene_?id[=: ]|gene[=:]) ?"?(\w[^\s;,|\]"]*)', b"gene"),
-        (
-            rb'(?i)\b(?:gene_name|gene_symbol|locus_tag|locus|parent)[=:]"?(\w[^\s;,|\]"]*)',
-            b"gene_",
-            b"locus",
-            b"parent",
-        ),
-        (rb"^\s*[NX][MR]_\d+\S* .*\(([^\s()]+)\), ", b"), "),  # RefSeq: "tumor protein p53 (TP53), mRNA".
-        (rb"^\s*(\S+_g\d+)_i\d+", b"_i"),  # Trinity and rnaSPAdes.
-        (rb"^\s*((?:M?STRG|PB|CUFF)\.\d+)\.\d+", b"strg.", b"pb.", b"cuff."),
-    )
-}
 # AT1G01010.2, g7.t1, F28C6.4b.1, Os01t0100100-01, Zm00001d027283_T001, gene7-RA, HOTAIR-201, HOTAIR:4.
 # An accession loses only its version, and lnc.7 keeps its number.
 _ISOFORM_SUFFIX = re.compile(
@@ -46,30 +30,19 @@ MAX_GUESSED_SHARE = 0.05
 MAX_GUESSED_ISOFORMS = 20
 
 
-def gene_of(header: bytes) -> tuple[bytes, bool]:
-    """The gene or cluster, and whether it is only a guess from the shape of the id."""
-    if stated := _first_match(header, (_CLUSTER, *_STATED)):
+def genes_of(headers: Iterable[bytes]) -> Genes:
+    listed = list(headers)
+    found = map(_gene_of, listed, stated_genes(Texts.of(listed)).tolist())
+    return np.array([(fingerprint(name), guessed) for name, guessed in found], GENE)
+
+
+def _gene_of(header: bytes, stated: bytes) -> tuple[bytes, bool]:
+    """The cluster or gene, and whether it is only a guess from the shape of the id."""
+    if cluster := _CLUSTER.search(header):
+        return cluster[1], False
+    if stated:
         return stated, False
     return _ISOFORM_SUFFIX.sub(b"", (header.split(maxsplit=1) or [b""])[0]), True
-
-
-def stated_genes(headers: Texts) -> Texts:
-    """Empty where a header names none. Nothing is guessed."""
-    text = headers.tobytes().lower()
-    if not (patterns := [each for each, hints in _STATED.items() if any(hint in text for hint in hints)]):
-        return headers.only(np.zeros(len(headers), np.bool_))
-    return Texts.of(_first_match(header, patterns) for header in headers.tolist())
-
-
-def _first_match(header: bytes, patterns: Iterable[re.Pattern[bytes]]) -> bytes:
-    for pattern in patterns:
-        if found := pattern.search(header):
-            return found[1]
-    return b""
-
-
-def genes_of(headers: Iterable[bytes]) -> Genes:
-    return np.array([(fingerprint(name), guessed) for name, guessed in map(gene_of, headers)], GENE)
 
 
 def named_genes(names: Iterable[bytes]) -> Genes:

@@ -66,7 +66,7 @@ def predict(
     if outdir:
         run.write_folder(inputs, Path(outdir), name=name, force=force)
         return Predictions.saved(Path(outdir, TABLE).open("rb"))
-    return Predictions(run.predictions(inputs), run.exact_texts(inputs))
+    return Predictions(run.predictions(inputs), run.exact_texts(inputs), run.threads)
 
 
 def _threads_for(sample: Sample) -> int:

@@ -3,8 +3,8 @@
 Optional columns come last, so that a script that counts columns works on every table.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, fields, make_dataclass
 from pathlib import Path
 from types import NoneType
 from typing import Any, get_args
@@ -69,6 +69,15 @@ def _column(name: str, annotation: Any, **metadata: Any) -> Column:
 
 COLUMNS = {each.name: _column(each.name, each.type, **each.metadata) for each in fields(Prediction)}
 
+
+def _freeze(row: Any) -> None:
+    row.__class__ = Prediction
+
+
+quick_prediction: Callable[..., Prediction] = make_dataclass(
+    "Unfrozen", COLUMNS, namespace={"__post_init__": _freeze}, slots=True, repr=False, eq=False
+)
+"""A `Prediction` from all its fields in order. Filling a frozen class takes five times as long as this."""
 
 _QUOTED = {column.quoted_note: column.name for column in COLUMNS.values() if column.users_text}
 

@@ -1,12 +1,16 @@
 """What `lncsift.predict` returns: rows to iterate over, or all of them as a table."""
 
+import math
 from collections.abc import Generator, Iterator
+from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from inspect import GEN_CREATED, getgeneratorstate
 from io import TextIOWrapper
 from typing import IO, TYPE_CHECKING, Self
 from weakref import finalize
 
+from lncsift._util.parallel import Lane
 from lncsift.errors import LncsiftError, UsageError
 from lncsift.results.columns import Prediction, read_predictions, unquoted
 
@@ -23,8 +27,8 @@ _PIECE_BYTES = 1 << 20
 class Predictions(Iterator[Prediction]):
     """It can be read once, in one of its ways. `rows` and `texts` draw on the same input, and are lazy."""
 
-    def __init__(self, rows: Generator[Prediction], texts: ExactTexts) -> None:
-        self._rows, self._texts = rows, texts
+    def __init__(self, rows: Generator[Prediction], texts: ExactTexts, threads: int = 1) -> None:
+        self._rows, self._texts, self._threads = rows, texts, threads
 
     @classmethod
     def saved(cls, table: IO[bytes]) -> Self:
@@ -43,24 +47,39 @@ class Predictions(Iterator[Prediction]):
 
     def to_arrow(self) -> "pyarrow.Table":
         """The table that `predictions.parquet` holds. No Python object is made for a row."""
-        if getgeneratorstate(self._rows) != GEN_CREATED:
-            raise UsageError("these predictions have been read already. Call predict again")
-        self.close()
-        import pyarrow
-
-        from lncsift.results.arrow import arrow_table
-
-        pieces = [arrow_table(columns, rows) for columns, rows in self._texts if rows]
-        return pyarrow.concat_tables(pieces).combine_chunks()
+        return self._table("pyarrow").combine_chunks()
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The same table. Whole numbers stay whole where some are missing."""
         if not find_spec("pandas"):
             raise LncsiftError("to_pandas needs pandas: pip install pandas")
+        table = self._table("pandas")
         import pandas
         import pyarrow
 
-        return self.to_arrow().to_pandas(types_mapper={pyarrow.int64(): pandas.Int64Dtype()}.get)
+        return table.to_pandas(types_mapper={pyarrow.int64(): pandas.Int64Dtype()}.get)
+
+    def _table(self, library: str) -> "pyarrow.Table":
+        """`library` loads, and the pieces are converted, while the run goes on."""
+        if getgeneratorstate(self._rows) != GEN_CREATED:
+            raise UsageError("these predictions have been read already. Call predict again")
+        self.close()
+        pieces = []
+
+        def convert(columns: list[str], rows: bytes) -> None:
+            from lncsift.results.arrow import arrow_table
+
+            pieces.append(arrow_table(columns, rows))
+
+        with Lane(self._threads, math.inf) as lane:
+            lane.do_python(partial(import_module, library))
+            for columns, rows in self._texts:
+                if rows:
+                    lane.do(partial(convert, columns, rows))
+            lane.wait()
+        import pyarrow
+
+        return pyarrow.concat_tables(pieces)
 
 
 def _saved_rows(lines: IO[str]) -> Generator[Prediction]:

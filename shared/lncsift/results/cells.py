@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift._kernels.jit import kernel
+from lncsift._kernels import vectors
+from lncsift._kernels.jit import inline
 from lncsift._util.arrays import Bools, Bytes, Ints
 from lncsift.sequences.batch import offsets_of
-from lncsift.sequences.texts import Texts, concatenate
+from lncsift.sequences.texts import Texts, concatenate, text_kernel
 
 _TAB, _NEWLINE, _MINUS, _POINT, _ZERO = b"\t\n-.0"
+_ABSENT = np.iinfo(np.int64).min
+_TEXT = -1
+_LANES = 32
+_POWERS = 10 ** np.arange(19)
 _RUNS_IN_SPREADSHEETS = np.zeros(256, np.bool_)
 _RUNS_IN_SPREADSHEETS[list(b"=+-@")] = True
 
@@ -26,6 +31,25 @@ class Choices:
 
     def cells(self) -> Texts:
         return Texts.of(text.encode() for text in self.texts).take(self.picks.astype(np.int64))
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column of fixed-point numbers, with empty cells where `present` is false."""
+
+    values: NDArray[Any]
+    present: Bools | None = None
+    decimals: int = 0
+
+    def scaled(self) -> Ints:
+        """In units of the last digit."""
+        values = self.values if self.present is None else np.where(self.present, self.values, 0)
+        if self.decimals or values.dtype.kind == "f":
+            values = np.rint(values.astype(np.float64) * 10**self.decimals)
+        return values.astype(np.int64)
+
+
+Values: TypeAlias = Texts | Choices | Numbers
 
 
 def characters(codes: Bytes) -> Texts:
@@ -43,49 +67,75 @@ def users_text(cells: Texts) -> Texts:
 
 
 def numbers(values: NDArray[Any], present: Bools | None = None, decimals: int = 0) -> Texts:
-    """Fixed-point numbers, and empty cells where `present` is false."""
-    known = values if present is None else np.where(present, values, 0)
-    scaled = np.rint(known.astype(np.float64) * 10**decimals).astype(np.int64)
-    width = max(len(str(np.abs(scaled).max(initial=0))), decimals + 1) + len("-.")
-    ends = width * np.arange(1, len(values) + 1)
-    pool, starts = np.empty(width * len(values), np.uint8), np.empty_like(ends)
-    _write_digits(scaled, decimals, pool, starts, ends)
-    return Texts(pool, starts if present is None else np.where(present, starts, ends), ends)
+    lines = _rows([Numbers(values, present, decimals)])
+    return Texts(lines.pool, lines.starts, lines.ends - 1)
 
 
-def join_rows(columns: Sequence[Texts]) -> bytes:
-    offsets = offsets_of(np.asarray(sum(cells.lengths + 1 for cells in columns)))
-    text, cursors = np.empty(offsets[-1], np.uint8), offsets[:-1].copy()
-    for cells in columns:
-        _copy_cells(cells.pool, cells.starts, cells.ends, text, cursors)
-    text[cursors - 1] = _NEWLINE
-    return text.tobytes()
+def join_rows(columns: Sequence[Values]) -> bytes:
+    return _rows(columns).pool.tobytes()
 
 
-@kernel
-def _write_digits(values: Ints, decimals: int, pool: Bytes, starts: Ints, ends: Ints) -> None:
-    for row in range(len(values)):
-        rest, position, digits = abs(values[row]), ends[row], 0
-        while rest or digits <= decimals:
-            if digits and digits == decimals:
-                position -= 1
-                pool[position] = _POINT
-            position -= 1
-            pool[position] = _ZERO + rest % 10
-            rest //= 10
-            digits += 1
-        if values[row] < 0:
-            position -= 1
-            pool[position] = _MINUS
-        starts[row] = position
+def _rows(columns: Sequence[Values]) -> Texts:
+    """Each cell reaches the kernel as an integer: a number, or the place of a text in one list of all."""
+    cells, decimals, pools, sizes = [], np.full(len(columns), _TEXT), [], [np.zeros(0, np.int64)]
+    listed = room = 0
+    for at, column in enumerate(columns):
+        if isinstance(column, Numbers):
+            scaled, decimals[at] = column.scaled(), column.decimals
+            digits = max(len(str(np.abs(scaled).max(initial=0))), column.decimals + 1)
+            room += len(scaled) * (digits + len("-."))
+            cells.append(scaled if column.present is None else np.where(column.present, scaled, _ABSENT))
+            continue
+        if isinstance(column, Choices):
+            texts, picks = Texts.of(text.encode() for text in column.texts), column.picks
+            room += len(picks) * int(texts.lengths.max(initial=0))
+        else:
+            texts, picks = concatenate(column), np.arange(len(column))
+            room += len(texts.pool)
+        cells.append(np.add(picks, listed, dtype=np.int64))
+        pools.append(texts.pool)
+        sizes.append(texts.lengths)
+        listed += len(texts)
+    table, pool = np.stack(cells), np.concatenate([*pools, np.zeros(_LANES, np.uint8)])
+    text, offsets = np.empty(room + table.size + _LANES, np.uint8), np.zeros(table.shape[1] + 1, np.int64)
+    _write_rows(table, decimals, pool, offsets_of(np.concatenate(sizes)), text, offsets)
+    return Texts(text[: offsets[-1]], offsets[:-1], offsets[1:])
 
 
-@kernel
-def _copy_cells(pool: Bytes, starts: Ints, ends: Ints, text: Bytes, cursors: Ints) -> None:
-    for row in range(len(starts)):
-        cursor = cursors[row]
-        for position in range(starts[row], ends[row]):
-            text[cursor] = pool[position]
-            cursor += 1
-        text[cursor] = _TAB
-        cursors[row] = cursor + 1
+@inline
+def _write_number(value: int, decimals: int, text: Bytes, start: int) -> int:
+    text[np.uint64(start)] = _MINUS
+    start, digits = start + (value < 0), decimals + 1
+    while digits < len(_POWERS) and abs(value) >= _POWERS[digits]:
+        digits += 1
+    end = start + digits + (decimals > 0)
+    rest, ten = np.uint64(abs(value)), np.uint64(10)
+    for at in range(end - 1, start - 1, -1):
+        if decimals and at == end - 1 - decimals:
+            text[np.uint64(at)] = _POINT
+        else:
+            text[np.uint64(at)] = np.uint64(_ZERO) + rest % ten
+            rest //= ten
+    return end
+
+
+@text_kernel
+def _write_rows(table: Ints, decimals: Ints, pool: Bytes, bounds: Ints, text: Bytes, offsets: Ints) -> None:
+    """A text is copied in whole vectors, and the next cell covers what that wrote too many."""
+    filled = 0
+    for row in range(table.shape[1]):
+        for column in range(len(decimals)):
+            cell = table[column, row]
+            if decimals[column] == _TEXT:
+                start = bounds[np.uint64(cell)]
+                size = bounds[np.uint64(cell + 1)] - start
+                vectors.store(text, filled, vectors.load(pool, start, _LANES))
+                for at in range(_LANES, size, _LANES):
+                    vectors.store(text, filled + at, vectors.load(pool, start + at, _LANES))
+                filled += size
+            elif cell != _ABSENT:
+                filled = _write_number(cell, decimals[column], text, filled)
+            text[np.uint64(filled)] = _TAB
+            filled += 1
+        text[filled - 1] = _NEWLINE
+        offsets[row + 1] = filled

@@ -42,16 +42,18 @@ def with_note(notes: Choices, text: str, where: Bools) -> Choices:
 
 
 def notes_of(classified: Classified) -> Choices:
-    layout, defects = classified.records.layout, classified.records.defects.astype(np.int64)
-    strays = np.where(defects == Defect.STRAY_CHARACTER, layout["stray"], 0)
-    kinds, picks = np.unique(256 * defects + strays, return_inverse=True)
-    notes = Choices([_reason(Defect(kind // 256), kind % 256) for kind in kinds.tolist()], picks)
+    layout, defects = classified.records.layout, classified.records.defects
+    faulty, picks = np.flatnonzero(defects), np.zeros(len(defects), np.int64)
+    strays = np.where(defects[faulty] == Defect.STRAY_CHARACTER, layout["stray"][faulty], 0)
+    kinds, places = np.unique(256 * defects[faulty].astype(np.int64) + strays, return_inverse=True)
+    picks[faulty] = places + 1
+    notes = Choices(["", *(_reason(Defect(kind // 256), kind % 256) for kind in kinds.tolist())], picks)
     notes = with_note(notes, "alignment gaps removed", (layout["gaps"] > 0) & (defects == Defect.NONE))
     if classified.transcripts:
         for remark, where in classified.transcripts.notes():
             notes = with_note(notes, remark, where)
     calls = classified.calls
-    for code in np.unique(calls.genetic_codes[calls.other_code]).tolist():
+    for code in np.flatnonzero(np.bincount(calls.genetic_codes[calls.other_code])).tolist():
         notes = with_note(
             notes, f"codes under genetic code {code}", calls.other_code & (calls.genetic_codes == code)
         )
@@ -64,4 +66,4 @@ def _reason(defect: Defect, stray: int) -> str:
     if defect == Defect.STRAY_CHARACTER:
         shown = chr(stray) if 32 < stray < 127 and chr(stray) not in "\"'" else f"byte 0x{stray:02x}"
         return f"{REASONS[defect]}: {shown}"
-    return REASONS.get(defect, "")
+    return REASONS[defect]

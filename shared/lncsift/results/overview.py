@@ -54,7 +54,7 @@ class Overview:
         counts = [np.bincount(first_bins + _bins(share), minlength=size) for share in shares]
 
         unsure, orf_lengths = np.flatnonzero(valid & ~calls.confident), classified.orf_lengths
-        nearest = np.argsort(np.abs(calls.p_lncrna[unsure].astype(np.float64) - CUT), kind="stable")
+        nearest = _smallest(np.abs(calls.p_lncrna[unsure].astype(np.float64) - CUT), LEAST_CERTAIN)
         doubts = [
             Doubt(
                 _id(classified, row),
@@ -63,19 +63,21 @@ class Overview:
                 int(records.lengths[row]),
                 int(orf_lengths[row]),
             )
-            for row in unsure[nearest[:LEAST_CERTAIN]]
+            for row in unsure[nearest]
         ]
         examples = {
             REASONS[Defect(defect)]: [
                 _id(classified, row) for row in np.flatnonzero(records.defects == defect)[:INVALID_EXAMPLES]
             ]
-            for defect in np.unique(records.defects[~valid]).tolist()
+            for defect in np.flatnonzero(np.bincount(records.defects[~valid])).tolist()
         }
         relabelled: Counter[tuple[str, str, str]] = Counter()
         for strand, labels in calls.labels_if.items():
             changed = labels != calls.labels
-            pairs = zip(calls.labels[changed].tolist(), labels[changed].tolist(), strict=True)
-            relabelled.update((strand, LABELS[now], LABELS[then]) for now, then in pairs)
+            pairs = np.bincount(calls.labels[changed] * len(LABELS) + labels[changed])
+            for pair in np.flatnonzero(pairs).tolist():
+                now, then = divmod(pair, len(LABELS))
+                relabelled[strand, LABELS[now], LABELS[then]] = int(pairs[pair])
         histograms = np.reshape(counts, (len(MEASURES), len(LABELS), BINS))
         return cls(histograms, doubts, examples, int(calls.unstranded.sum()), relabelled)
 
@@ -107,6 +109,12 @@ def length_share(lengths: Any) -> Any:
     """Where lengths fall on the histogram's axis, from 0 to 1."""
     shortest, longest = LENGTH_RANGE
     return np.log(lengths / shortest) / np.log(longest / shortest)
+
+
+def _smallest(values: Any, count: int) -> Ints:
+    """Their places, in rising order. Of equals, the first."""
+    few = np.flatnonzero(values <= (np.partition(values, count)[count] if len(values) > count else np.inf))
+    return few[np.argsort(values[few], kind="stable")[:count]]
 
 
 def _bins(shares: Any) -> Ints:

@@ -42,7 +42,9 @@ def fasta_records(classified: Classified, rows: Ints) -> Texts:
     bodies = Texts(records.text, records.layout["header_end"], records.layout["end"]).take(rows)
     pool = np.empty(len(heads.pool) + bodies.lengths.sum() + len(rows) + _LANES, np.uint8)
     offsets = np.zeros(len(rows) + 1, np.int64)
-    _write_records(heads.pool, heads.starts, heads.ends, bodies.pool, bodies.starts, bodies.ends, pool, offsets)
+    _write_records(
+        heads.pool, heads.starts, heads.ends, bodies.pool, bodies.starts, bodies.ends, pool, offsets
+    )
     return Texts(pool[: offsets[-1]], offsets[:-1], offsets[1:])
 
 
@@ -80,7 +82,11 @@ def cds_text(classified: Classified) -> Blob:
 
 def _coding_orfs(classified: Classified) -> tuple[Ints, Texts, Bools]:
     """Their rows, their base codes as given, and which of them are read on the other strand."""
-    rows, calls, sequences = np.flatnonzero(classified.translated), classified.calls, classified.records.sequences
+    rows, calls, sequences = (
+        np.flatnonzero(classified.translated),
+        classified.calls,
+        classified.records.sequences,
+    )
     firsts = sequences.offsets[rows]
     orfs = Texts(sequences.codes, firsts + calls.orf_starts[rows] - 1, firsts + calls.orf_ends[rows])
     return rows, orfs, calls.reverse[rows]
@@ -93,7 +99,9 @@ def _orf_records(classified: Classified, rows: Ints, letters: Texts) -> Blob:
     names = first_words(classified, classified.records.ids.take(rows))
     place = b":", numbers(calls.orf_starts[rows]), b"-", numbers(calls.orf_ends[rows])
     strands = Choices(("(+)\n", "(-)\n"), calls.reverse[rows]).cells()
-    return concatenate(b">", _headers(classified, rows), kinds, names, *place, strands, letters, b"\n").pool.data
+    return concatenate(
+        b">", _headers(classified, rows), kinds, names, *place, strands, letters, b"\n"
+    ).pool.data
 
 
 @cache

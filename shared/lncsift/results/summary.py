@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from lncsift._util.arrays import Bytes
 from lncsift.calling.classified import Classified
 from lncsift.calling.labels import LABELS, Label
 from lncsift.errors import InputError
@@ -35,20 +36,15 @@ class Summary:
     @classmethod
     def of(cls, classified: Classified) -> Self:
         records, calls = classified.records, classified.calls
-        defects = np.bincount(records.defects, minlength=max(REASONS) + 1)
+        defects = np.bincount(records.defects[records.defects > 0], minlength=max(REASONS) + 1)
         return cls(
             int(records.lengths.sum()),
-            Counter({name: int(np.sum(calls.labels == label)) for label, name in enumerate(LABELS)}),
-            Counter(
-                {
-                    name: int(np.sum(calls.confident[calls.labels == label]))
-                    for label, name in enumerate(LABELS)
-                }
-            ),
+            _by_label(calls.labels),
+            _by_label(calls.labels.compress(calls.confident)),
             +Counter({reason: int(defects[defect]) for defect, reason in REASONS.items()}),
             _introns(classified),
             list(classified.chunk.warnings),
-            int(np.count_nonzero(calls.orf_types[classified.translated])),
+            int(np.count_nonzero(calls.orf_types * classified.translated)),
             other_codes=int(calls.other_code.sum()),
         )
 
@@ -121,6 +117,10 @@ class Summary:
             document["catalogue"],
             document["other_codes"],
         )
+
+
+def _by_label(labels: Bytes) -> Counter[str]:
+    return Counter({name: int(np.count_nonzero(labels == label)) for label, name in enumerate(LABELS)})
 
 
 def _introns(classified: Classified) -> Counter[str]:

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from lncsift.results.cells import Choices, join_rows, looks_like_formula, numbers, users_text
-from lncsift.results.columns import COLUMNS, Column, Prediction
+from lncsift.results.cells import Choices, Numbers, Values, join_rows, looks_like_formula, users_text
+from lncsift.results.columns import COLUMNS, Column, Prediction, quick_prediction
 from lncsift.results.notes import with_note
-from lncsift.results.values import Numbers, Values
 from lncsift.sequences.texts import Texts
 
 
@@ -38,25 +37,25 @@ def guarded(values: Mapping[str, Values]) -> Mapping[str, Values]:
 
 def predictions(values: Mapping[str, Values]) -> Iterator[Prediction]:
     return map(
-        Prediction,
+        quick_prediction,
         *(_objects(each, values[name]) if name in values else repeat(None) for name, each in COLUMNS.items()),
     )
 
 
-def _cells(column: Column, values: Values) -> Texts:
-    if isinstance(values, Numbers):
-        if column.type is bool:
-            return Choices(("false", "true"), values.values).cells()
-        return numbers(values.values, values.present, column.decimals)
-    return values if isinstance(values, Texts) else values.cells()
+def _cells(column: Column, values: Values) -> Values:
+    if not isinstance(values, Numbers):
+        return values
+    if column.type is bool:
+        return Choices(("false", "true"), values.values)
+    return Numbers(values.values, values.present, column.decimals)
 
 
-def _objects(column: Column, values: Values) -> Iterable[Any]:
+def _objects(column: Column, values: Values) -> Any:
     if isinstance(values, Numbers):
         objects = values.values.astype(object)
-        return list(objects if values.present is None else np.where(values.present, objects, np.array(None)))
+        if values.present is not None:
+            objects[~values.present] = None
+        return objects.tolist()
     if isinstance(values, Choices):
-        return list(
-            np.array([column.parse(text) for text in values.texts], object)[values.picks.astype(np.int64)]
-        )
-    return [text.decode(errors="surrogateescape") for text in values.tolist()]
+        return np.array([column.parse(text) for text in values.texts], object).take(values.picks).tolist()
+    return join_rows([values]).decode(errors="surrogateescape").split("\n")[:-1]

@@ -1,29 +1,14 @@
 """What each column of the table holds for a chunk, with users' text exactly as it was given."""
 
-from dataclasses import dataclass
-from typing import Any, TypeAlias
-
 import numpy as np
-from numpy.typing import NDArray
 
-from lncsift._util.arrays import Bools
 from lncsift.calling.classified import Classified
 from lncsift.calling.labels import LABELS
 from lncsift.features.orfs import ORF_TYPES
 from lncsift.options import Options
-from lncsift.results.cells import Choices, characters
+from lncsift.results.cells import Choices, Numbers, Values, characters
 from lncsift.results.columns import COLUMNS
 from lncsift.results.notes import notes_of
-from lncsift.sequences.texts import Texts
-
-
-@dataclass(frozen=True)
-class Numbers:
-    values: NDArray[Any]
-    present: Bools | None = None
-
-
-Values: TypeAlias = Texts | Choices | Numbers
 
 
 def table_values(classified: Classified, options: Options) -> dict[str, Values]:

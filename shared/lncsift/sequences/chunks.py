@@ -82,7 +82,14 @@ def cut_fasta(
     while True:
         missing = wanted - (len(text) - start)
         if missing > 0:
-            text, start = text[start:] + stream.read(missing), 0
+            more = stream.read(missing)
+            line_end = more.find(b"\n") if len(more) == missing else -1
+            # As a rule, a record starts on a whole line of the new text, and one copy makes the chunk.
+            if line_end >= 0 and (end := _last_record_start(more, line_end, missing)) > line_end:
+                yield from _uncrowded(check_headers(text[start:] + memoryview(more)[:end], source.name))
+                text, start, wanted = more, end, chunk_bytes
+                continue
+            text, start = text[start:] + more, 0
             if len(text) < wanted:
                 break
         end = _last_record_start(text, start, start + wanted)

@@ -47,25 +47,29 @@ class _Tap(io.RawIOBase):
         return True
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        data = self.take(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def take(self, size: int) -> bytes:
         try:
-            data = self.stream.read(len(buffer))
+            data = self.stream.read(size)
             # A pipe may give less than the first bytes that tell the kind of compression.
             while (
                 not self.size
                 and len(data) < len(BGZIP_START)
-                and (more := self.stream.read(len(buffer) - len(data)))
+                and (more := self.stream.read(size - len(data)))
             ):
                 data += more
         except Exception as error:
             self.failure = error
             raise
-        buffer[: len(data)] = data
         self.head = self.head or data[: len(BGZIP_START)]
         self.tail = (self.tail + data[-len(BGZIP_END) :])[-len(BGZIP_END) :]
         self.size += len(data)
         if self.hash:
             self.hash.update(data)
-        return len(data)
+        return data
 
 
 class Source:
@@ -84,7 +88,8 @@ class Source:
         """Whether each header is an id, spaces and all."""
         self._tap = _Tap(stream, hashed)
         self._max_bytes = max_bytes
-        self._plain = decompressed(io.BufferedReader(self._tap))
+        self._stored = io.BufferedReader(self._tap)
+        self._plain = decompressed(self._stored)
         self._plain_bytes = 0
 
     @property
@@ -100,7 +105,7 @@ class Source:
 
     def read(self, size: int, /) -> bytes:
         try:
-            data = self._plain.read(size)
+            data = self._read(size)
         except MemoryError:
             raise
         except Exception as error:  # Each decompressor has error types of its own.
@@ -124,6 +129,16 @@ class Source:
                 f"{self.name}: larger than the limit of {self._max_bytes:,} bytes when decompressed"
             )
         return data
+
+    def _read(self, size: int) -> bytes:
+        if self._plain is not self._stored or self._plain_bytes < self.size:
+            return self._plain.read(size)
+        # The buffer is empty, and going through it would only copy.
+        pieces = []
+        while size and (piece := self._tap.take(size)):
+            pieces.append(piece)
+            size -= len(piece)
+        return b"".join(pieces)
 
 
 @contextmanager

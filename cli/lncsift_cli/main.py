@@ -61,7 +61,7 @@ def build_app(only: str | None = None) -> typer.Typer:
 def main() -> None:
     # lncsift does its own threading, and OpenBLAS's idle threads would spin on the same cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing numba makes many objects and no garbage. Scanning them is a fifth of a short run's time.
+    # Imports make many objects and no garbage, and scanning them would slow a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     keep_freed_memory()

@@ -86,7 +86,7 @@ def test_serve_loads_no_celery_in_any_process(tmp_path):
     finally:
         serve.kill()
     imported = {line.rpartition("|")[2].strip() for line in serve.output().splitlines()}
-    assert {"fastapi", "numba"} <= imported and not imported & {"billiard", "celery", "kombu"}
+    assert {"fastapi", "onnxruntime"} <= imported and not imported & {"billiard", "celery", "kombu"}
 
 
 def test_several_files_share_a_tag_and_a_bad_one_fails_alone(serve, tmp_path):

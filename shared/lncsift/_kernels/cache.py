@@ -3,27 +3,17 @@
 numba's own cache cannot promise that. It raises on a full disk, loads machine code unchecked, and numbers its
 files through an index, so two machines that compile at once can each be left pointing at the other's code.
 Here an entry is one file, which starts with a digest of its code and of all that the code was made from.
-
-This takes interfaces that numba does not promise to keep, which is why its version has an upper bound.
 """
 
 import hashlib
 import logging
 import os
-import pickle
 import stat
-import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
-
-import numba
-import numpy as np
-from numba.core import caching, compiler, serialize
-from numba.core.runtime import rtsys
 
 import lncsift
 from lncsift._util.files import atomic_write
@@ -34,43 +24,29 @@ _SOURCE = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_PACKAGE.
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 
-class KernelCache(caching.NullCache):  # type: ignore[misc]
-    """Takes the place of what `cache=True` installs."""
+def file_name(kernel: str, made_for: str) -> str:
+    """The source is in the seal and not in the name, so that an upgrade replaces what it outdates."""
+    return f"{kernel}-{hashlib.sha256(f'{made_for} {_PACKAGE}'.encode()).hexdigest()[:32]}.kernel"
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._kernel = f"{function.__module__}.{function.__qualname__}"
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        name = self._file_name(signature, context.codegen())
-        for folder in _folders(create=False):
-            try:
-                entry = (folder / name).read_bytes()
-            except OSError:
-                continue
+def load(name: str) -> bytes | None:
+    for folder in _folders(create=False):
+        with suppress(OSError):
+            entry = (folder / name).read_bytes()
             seal, code = entry[:_SEAL_BYTES], entry[_SEAL_BYTES:]
             if seal == _seal(name, code):
-                # Not `context.refresh()`, which imports numba's whole compiler and SciPy.
-                rtsys.initialize(context)
-                return compiler.CompileResult._rebuild(context, *pickle.loads(code))
-        return None
+                return code
+    return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # It holds addresses that are this process's alone.
+
+def save(name: str, code: bytes) -> None:
+    for folder in _folders(create=True):
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            with atomic_write(folder / name) as stream:
+                stream.write(_seal(name, code) + code)
             return
-        name, code = self._file_name(signature, compiled.codegen), serialize.dumps(compiled._reduce())
-        for folder in _folders(create=True):
-            with suppress(OSError):
-                folder.mkdir(parents=True, exist_ok=True)
-                with atomic_write(folder / name) as stream:
-                    stream.write(_seal(name, code) + code)
-                return
-        _say_not_saved()
-
-    def _file_name(self, signature: Any, codegen: Any) -> str:
-        """The source is in the seal and not in the name, so that an upgrade replaces what it outdates."""
-        versions = sys.implementation.cache_tag, numba.__version__, np.__version__
-        made_for = repr((str(signature), codegen.magic_tuple(), versions, str(_PACKAGE)))
-        return f"{self._kernel}-{hashlib.sha256(made_for.encode()).hexdigest()[:32]}.kernel"
+    _say_not_saved()
 
 
 def _seal(name: str, code: bytes) -> bytes:
@@ -79,8 +55,8 @@ def _seal(name: str, code: bytes) -> bytes:
 
 def _folders(*, create: bool) -> Iterator[Path]:
     """Where entries may lie, best first. The last serves containers in which nothing else is writable."""
-    if numba.config.CACHE_DIR:
-        yield Path(numba.config.CACHE_DIR, "lncsift")
+    if named := os.environ.get("NUMBA_CACHE_DIR"):
+        yield Path(named, "lncsift")
     else:
         yield _PACKAGE / "__pycache__"
         from platformdirs import user_cache_path

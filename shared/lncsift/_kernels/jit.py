@@ -1,47 +1,99 @@
-"""How kernels are compiled: cached on disk, and free of the GIL so that threads use every core."""
+"""Kernels: compiled by numba on first use, cached on disk, and run without numba and without the GIL.
+
+So that its code stands alone, a kernel allocates no array, takes only arrays, numbers and tuples of them, and
+returns nothing or an integer.
+"""
 
 import logging
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Hashable
+from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-from numba.core import event
 
-from lncsift._kernels.cache import KernelCache
+from lncsift._kernels import cache as disk
+from lncsift._kernels import native
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_CONTIGUOUS, _WRITEABLE = 0x3, 0x400  # Bits of `ndarray.flags.num`.
+_LOADING = threading.Lock()
 
 signed = cast(Callable[[Any], int], np.int64)
 """Widens an integer in a kernel. numba would turn a mix of signed and unsigned ones into a float."""
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    compiled._cache = KernelCache(function)
-    return cast(_Function, compiled)
+    """A function that Python calls."""
+    return cast(_Function, _Kernel(function))
 
 
 def inline(function: _Function) -> _Function:
-    """Compile a helper that only kernels call."""
-    return cast(
-        _Function, numba.njit(forceinline=True, no_cpython_wrapper=True, error_model="numpy")(function)
-    )
+    """A helper that only kernels call."""
+    return cast(_Function, _Helper(function))
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause of a first run. Loading from the cache raises no such event."""
+class _Helper:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
 
-    given = False
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """What numba asks of a global that it does not know."""
+        from lncsift._kernels import compiler
 
-    def on_start(self, _: object) -> None:
-        if not self.given:
-            self.given = True
-            logging.getLogger("lncsift").info("Compiling for this machine. Later runs start at once.")
-
-    def on_end(self, _: object) -> None:
-        pass
+        return compiler.helper_type(self._function)
 
 
-event.register("numba:compile", _CompileNotice())
+class _Kernel(_Helper):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._name = f"{function.__module__}.{function.__qualname__}"
+        self._entries: dict[Hashable, native.Entry] = {}
+
+    def __call__(self, *arguments: Any) -> int:
+        result = np.zeros((), np.int64)
+        arrays = [result]
+        signature = _flatten(arguments, arrays)
+        entry = self._entries.get(signature) or self._load(signature, arguments, len(arrays))
+        if entry(*arrays):
+            raise RuntimeError(f"The kernel {self._name} raised an exception")
+        return int(result)
+
+    def _load(self, signature: Hashable, arguments: tuple[Any, ...], arrays: int) -> native.Entry:
+        with _LOADING:
+            if signature not in self._entries:
+                file_name = disk.file_name(self._name, f"{signature} {native.target()}")
+                code = cached = disk.load(file_name)
+                if code is None:
+                    _say_compiling()
+                    from lncsift._kernels import compiler
+
+                    code = compiler.object_code(self._function, arguments, native.target())
+                self._entries[signature] = native.link(self._name, code, arrays)
+                if cached is None:
+                    disk.save(file_name, code)
+            return self._entries[signature]
+
+
+def _flatten(arguments: tuple[Any, ...], arrays: list[Any]) -> Hashable:
+    """Append each argument to `arrays`, a number as an array of one. Returns all that the code depends on."""
+    kinds: list[Hashable] = []
+    for value in arguments:
+        if isinstance(value, np.ndarray):
+            flags = value.flags.num
+            # An array of one row is in both orders, which numba takes for C.
+            kinds.append((value.dtype, value.ndim, flags & 1 or flags & _CONTIGUOUS, flags & _WRITEABLE))
+            arrays.append(value)
+        elif isinstance(value, tuple):
+            kinds.append((getattr(value, "_fields", None), _flatten(value, arrays)))
+        else:
+            arrays.append(np.asarray(value))
+            kinds.append(arrays[-1].dtype.str)
+    return tuple(kinds)
+
+
+@cache
+def _say_compiling() -> None:
+    logging.getLogger("lncsift").info("Compiling for this machine. Later runs start at once.")

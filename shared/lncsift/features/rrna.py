@@ -53,7 +53,9 @@ def covered(batch: Batch, table: Fingerprints) -> Ints:
 
 def words_of(transcript: Bytes) -> NDArray[np.uint64]:
     """The word at each position or its reverse complement, whichever is lower. An N counts as A."""
-    return _words_of(transcript, np.empty(len(transcript), np.uint64))
+    words = np.empty(len(transcript), np.uint64)
+    _words_of(transcript, words)
+    return words[WORD - 1 :]
 
 
 def table_of(words: NDArray[np.uint64]) -> Fingerprints:
@@ -107,8 +109,8 @@ def _has_known_word(transcript: Bytes, table: Fingerprints, quads: Bytes) -> boo
 
 
 @kernel
-def _words_of(transcript: Bytes, scratch: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    return _number_words(transcript, scratch)
+def _words_of(transcript: Bytes, scratch: NDArray[np.uint64]) -> None:
+    _number_words(transcript, scratch)
 
 
 @kernel

@@ -82,7 +82,8 @@ def measure_regions(
     sums, composition = np.empty(len(codon_index), SUMS), np.zeros(len(codon_index), COMPOSITION)
     scores = stack, peptides, utr5, utr3
     indexed = codon_index.codons, codon_index.pairs, codon_index.offsets
-    _measure(*indexed, *segments, *orfs, *scores, sums, composition)
+    counts = np.zeros(SYMBOLS + 1, np.int32), np.empty(SYMBOLS, np.int32)
+    _measure(*indexed, *segments, *orfs, *scores, *counts, sums, composition)
     return sums, composition
 
 
@@ -206,10 +207,11 @@ def _measure(
     peptides: Scores,
     utr5: Scores,
     utr3: Scores,
+    counts: CodonCounts,
+    whole: CodonCounts,
     all_sums: NDArray[np.void],
     all_shares: NDArray[np.void],
 ) -> None:
-    counts, whole = np.zeros(SYMBOLS + 1, np.int32), np.empty(SYMBOLS, np.int32)
     for row in range(len(all_sums)):
         codons, pairs = (
             all_codons[offsets[row] : offsets[row + 1]],

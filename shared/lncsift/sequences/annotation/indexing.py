@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._kernels import vectors
-from lncsift._kernels.jit import inline
+from lncsift._kernels.jit import inline, kernel
 from lncsift._util.arrays import Bytes, Ints
 from lncsift._util.progress import Progress
 from lncsift.errors import InputError
 from lncsift.sequences.chunks import CHUNK_BYTES, MAX_HEADER_BYTES, check_headers
 from lncsift.sequences.source import Source
-from lncsift.sequences.texts import Texts, concatenate, stack, text_kernel
+from lncsift.sequences.texts import Texts, concatenate, stack
 
 CONTIG = np.dtype(
     [
@@ -63,12 +63,12 @@ def scan(
         most = block.count(b">") if b">" in block else 0
         table, (starts, ends) = np.zeros(most + 1, CONTIG), np.empty((2, most), np.int64)
         table[0], bases = last[0], np.empty(len(text), np.uint8)
-        count, size = _scan(text, len(block), offset, line_start, table, starts, ends, bases)
+        count = _scan(text, len(block), offset, line_start, table, starts, ends, bases)
         new = concatenate(Texts(text, starts[:count], ends[:count]))
         if copy:
             sizes = table["length"][: count + 1].copy()
             sizes[0] -= last["length"][0]
-            copy(new, sizes, bases[:size])
+            copy(new, sizes, bases[: sizes.sum()])
         names.append(new)
         tables.append(table[:count])
         last, offset, line_start = (
@@ -189,7 +189,7 @@ def _line_end(text: Bytes, at: int, size: int) -> int:
     return at
 
 
-@text_kernel
+@kernel
 def _scan(
     text: Bytes,
     size: int,
@@ -199,7 +199,7 @@ def _scan(
     starts: Ints,
     ends: Ints,
     bases: Bytes,
-) -> tuple[int, int]:
+) -> int:
     at = count = filled = 0
     while at < size:
         byte, contig = text[at], table[count]
@@ -228,4 +228,4 @@ def _scan(
                 if not _IS_SPACE[byte] and contig["stray"] < 0:
                     contig["stray"] = byte
                 at, line_start = at + 1, False
-    return count, filled
+    return count

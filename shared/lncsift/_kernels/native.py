@@ -1,0 +1,75 @@
+"""Machine code in this process: which processor it is made for, and how it is linked and called."""
+
+import ctypes
+import os
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+ENTRY = "entry"
+"""What a kernel's code exports. It takes NumPy arrays, and returns 0 unless the kernel raised."""
+
+Entry = Callable[..., int]
+
+# What each level of x86-64 adds to the one after it. One file serves every processor of a level.
+LEVELS = {
+    "x86-64-v4": "avx512f avx512bw avx512cd avx512dq avx512vl",
+    "x86-64-v3": "avx avx2 bmi bmi2 f16c fma lzcnt movbe xsave cx16 popcnt sahf sse3 sse4.1 sse4.2 ssse3",
+    "x86-64": "",
+}
+
+
+class Target(NamedTuple):
+    triple: str
+    cpu: str
+    features: str = ""
+    header_bytes: int = object.__basicsize__
+    """Of a Python object. An array's fields come after them."""
+
+
+@cache
+def target() -> Target:
+    """The best level that this processor has, unless NUMBA_CPU_NAME names another."""
+    import llvmlite.binding as llvm
+
+    triple = llvm.get_process_triple()
+    if named := os.environ.get("NUMBA_CPU_NAME"):
+        return Target(triple, named)
+    features = llvm.get_host_cpu_features()
+    if triple.startswith("x86_64"):
+        return Target(triple, best_level(features))
+    return Target(triple, llvm.get_host_cpu_name(), features.flatten())
+
+
+def best_level(features: dict[str, bool]) -> str:
+    best = ""
+    for level, added in reversed(LEVELS.items()):
+        if not all(map(features.get, added.split())):
+            break
+        best = level
+    return best
+
+
+def link(kernel: str, code: bytes, arrays: int) -> Entry:
+    """The entry point of an object file. ctypes releases the GIL while it runs."""
+    import llvmlite.binding as llvm
+
+    builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process().export_symbol(ENTRY)
+    try:
+        library = builder.link(_linker(), f"{kernel}-{os.urandom(8).hex()}")
+    except RuntimeError as error:
+        raise RuntimeError(f"The kernel {kernel} calls more than the C library has: {error}") from None
+    # Never unloaded, not even at exit, when another thread may still be running it.
+    library.detach()
+    return ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.py_object] * arrays)(library[ENTRY])
+
+
+@cache
+def _linker() -> Any:
+    import llvmlite.binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    linker = llvm.create_lljit_compiler(suppress_errors=True)
+    linker._dispose = lambda: None
+    return linker

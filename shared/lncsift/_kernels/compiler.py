@@ -58,9 +58,6 @@ class _HelperLibrary(codegen.AOTCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
         pass
 
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self.codegen._data_layout
-
     def get_pointer_to_function(self, name: str) -> int:
         return 0
 

@@ -99,12 +99,15 @@ def test_evidence_that_a_network_cannot_see_gets_no_share(tmp_path):
     assert max(map(abs, shares.values())) < 1e-5
 
 
-def test_withheld_evidence_is_what_the_network_standardises_to_zero():
-    model = load_model()
+@pytest.mark.parametrize("bundle", ["fused", RELEASED / "models" / "fused"])
+def test_withheld_evidence_is_what_the_network_standardises_to_zero(bundle):
+    from lncsift.models.fused.networks import squash
+
+    model = load_model(bundle)
     with np.load(model.bundle.weights_path("fused")) as weights:
         mean = weights["arr_0"]
     scalars = groups._training_means(model.bundle)["scalars"]
-    np.testing.assert_allclose(np.sign(scalars) * np.log1p(abs(scalars)), mean, atol=1e-5)
+    np.testing.assert_allclose(np.asarray(squash(scalars, model.bundle.settings)), mean, atol=1e-5)
     nothing = np.zeros((1, len(groups.GROUPS)), bool)
     one, other = (
         groups.evidence_groups(Batch.from_strings([each]), model, "L") for each in (MRNA, "ACGT" * 50)

@@ -85,4 +85,10 @@ def _training_means(bundle: Bundle) -> dict[str, Floats]:
             squashed, composition = weights["arr_0"], weights["arr_2"]
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         raise ModelError(f"{bundle.folder}: cannot load the model's weights ({error})") from error
-    return {"scalars": np.sign(squashed) * np.expm1(np.abs(squashed)), "composition": composition}
+    if bundle.settings.get("evidence", 1) == 1:
+        return {"scalars": np.sign(squashed) * np.expm1(np.abs(squashed)), "composition": composition}
+    # `networks.squash` has no inverse in closed form here. Each round takes a quarter or more off the error.
+    scalars = squashed.astype(np.float64)
+    for _ in range(100):
+        scalars = squashed * (np.abs(scalars) + 1) ** 0.75
+    return {"scalars": scalars.astype(np.float32), "composition": composition}

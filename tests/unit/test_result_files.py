@@ -1,5 +1,6 @@
 """The files of a result folder, checked against each other, against the input and against Biopython."""
 
+import hashlib
 import json
 import re
 from collections import Counter
@@ -9,6 +10,8 @@ import numpy as np
 import pytest
 from Bio.Seq import Seq
 from Bio.SeqUtils import gc_fraction
+from hypothesis import given
+from hypothesis import strategies as st
 from pyarrow import parquet
 
 import lncsift
@@ -23,6 +26,7 @@ from lncsift.pipeline.local import LocalRun
 from lncsift.results.chunk_output import ChunkOutput
 from lncsift.results.names import output_names
 from lncsift.results.overview import LEAST_CERTAIN, Overview
+from lncsift.results.sequence_files import fasta_records
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.chunks import MAX_RECORD_BYTES, Chunk
 from tests.annotations import annotation, ensembl_gff3, read_records, stringtie, toy_genome
@@ -90,6 +94,28 @@ def test_fasta_files_hold_every_record_once_under_its_label(run):
         assert read_records(folder / f"{label.lower()}.fa") == expected
 
 
+PIECES = [
+    b"ACGTacgtN" * 9,
+    b"ACGT" * 16,
+    *b"A * - 7 ; # { \xe9 \xef\xbb\xbf \xc2\xa0".split(),
+    b" ",
+    b"\t",
+    b"\r",
+    b"\n",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map(b"".join), min_size=1, max_size=5))
+def test_a_records_letters_are_all_but_its_spaces_and_comments(model, bodies):
+    classified = classify_chunk(Chunk(b"".join(b">a b\n" + body for body in bodies)), model, Options())
+    text, unwritten = classified.records.text.tobytes(), rb"(?<=[\r\n])[;#][^\r\n]*|\s|\xef\xbb\xbf|\xc2\xa0"
+    expected = [
+        b">a b\n%b\n" % re.sub(unwritten, b"", text[start:end])
+        for start, end in classified.records.layout[["header_end", "end"]].tolist()
+    ]
+    assert fasta_records(classified, np.arange(len(expected))).tolist() == expected
+
+
 def test_a_record_too_long_to_hold_still_reaches_invalid_fa(run):
     records = [("huge one", "ACGT" * (MAX_RECORD_BYTES // 2 + 9)), GIVEN[0], ("empty", "")]
     folder = run(fasta(records), EVERYTHING)
@@ -140,6 +166,30 @@ def test_parquet_is_the_table_with_types_and_unquoted_ids(run):
             name: (cell if name in texts else json.loads(cell)) if cell else None
             for name, cell in cells.items()
         }
+
+
+def test_row_groups_and_digests_do_not_depend_on_chunks_or_threads(run, monkeypatch):
+    monkeypatch.setattr("lncsift.results.parquet.ROW_GROUP_BYTES", 3000)
+    whole = run(fasta(RECORDS), EVERYTHING, name="whole", threads=1) / "predictions.parquet"
+    folder = run(fasta(RECORDS), EVERYTHING, threads=3, chunk_bytes=2000)
+    assert whole.read_bytes() == (folder / whole.name).read_bytes()
+    assert parquet.read_metadata(whole).num_row_groups > 2
+    assert parquet.read_table(whole)["id"].to_pylist() == [header.split()[0] for header, _ in RECORDS]
+    for output in json.loads((folder / "provenance.json").read_text())["outputs"]:
+        written = (folder / output["name"]).read_bytes()
+        assert (output["bytes"], output["sha256"]) == (len(written), hashlib.sha256(written).hexdigest())
+
+
+@pytest.mark.parametrize("failing", ["digests.HashedFile.write", "parquet.ParquetFile.write"])
+def test_a_full_disk_on_another_thread_publishes_nothing(run, tmp_path, monkeypatch, failing):
+    def full(_, data):
+        if bytes(data[:3]) != b"id\t":  # The header is written by the caller's own thread.
+            raise OSError("No space left on device")
+
+    monkeypatch.setattr(f"lncsift.results.{failing}", full)
+    with pytest.raises(OSError, match="No space"):
+        run(fasta(RECORDS), EVERYTHING, threads=2)
+    assert not [*(tmp_path / "out").rglob("*")]
 
 
 def test_ids_that_are_not_utf8_survive(run):

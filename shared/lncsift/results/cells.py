@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._kernels import vectors
-from lncsift._kernels.jit import inline
+from lncsift._kernels.jit import inline, kernel
 from lncsift._util.arrays import Bools, Bytes, Ints
 from lncsift.sequences.batch import offsets_of
-from lncsift.sequences.texts import Texts, concatenate, text_kernel
+from lncsift.sequences.texts import Texts, concatenate
 
 _TAB, _NEWLINE, _MINUS, _POINT, _ZERO = b"\t\n-.0"
 _ABSENT = np.iinfo(np.int64).min
@@ -119,7 +119,7 @@ def _write_number(value: int, decimals: int, text: Bytes, start: int) -> int:
     return end
 
 
-@text_kernel
+@kernel
 def _write_rows(table: Ints, decimals: Ints, pool: Bytes, bounds: Ints, text: Bytes, offsets: Ints) -> None:
     """A text is copied in whole vectors, and the next cell covers what that wrote too many."""
     filled = 0

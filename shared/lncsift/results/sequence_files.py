@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from lncsift._kernels import vectors
-from lncsift._kernels.jit import inline
+from lncsift._kernels.jit import inline, kernel
 from lncsift._util.arrays import Bools, Bytes, Ints
 from lncsift._util.packing import Blob
 from lncsift.calling.classified import Classified
@@ -18,7 +18,7 @@ from lncsift.results.cells import Choices, numbers
 from lncsift.results.names import FASTA_FILES
 from lncsift.sequences.batch import LETTERS, A, C, G, N, T, offsets_of
 from lncsift.sequences.genetic_codes import GENETIC_CODES, amino_acids
-from lncsift.sequences.texts import Texts, byte_at, concatenate, text_kernel
+from lncsift.sequences.texts import Texts, byte_at, concatenate
 
 _TAB, _LF, _CR, _SPACE, _SEMICOLON, _HASH, _STOP, _FIRST_LETTER, _LAST_LETTER = b"\t\n\r ;#*Az"
 _LANES = 64
@@ -116,7 +116,7 @@ def _residues() -> Bytes:
     return np.ascontiguousarray(np.stack([tables, other_strand], axis=1))
 
 
-@text_kernel
+@kernel
 def _translate(
     codes: Bytes, starts: Ints, ends: Ints, reverse: Bools, genetic_codes: Bytes, tables: Bytes, out: Bytes
 ) -> None:
@@ -130,7 +130,7 @@ def _translate(
             at, filled = at + step, filled + 1
 
 
-@text_kernel
+@kernel
 def _spell(codes: Bytes, starts: Ints, ends: Ints, reverse: Bools, out: Bytes) -> None:
     filled = 0
     for row in range(len(starts)):
@@ -170,7 +170,7 @@ def _copy_letters(text: Bytes, at: int, end: int, out: Bytes, filled: int) -> in
     return int(min(vectors.lowest_bit(below | above), end - at))
 
 
-@text_kernel
+@kernel
 def _write_records(
     heads: Bytes, firsts: Ints, lasts: Ints, text: Bytes, starts: Ints, ends: Ints, out: Bytes, offsets: Ints
 ) -> None:

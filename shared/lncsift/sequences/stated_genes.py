@@ -8,9 +8,9 @@ import string
 
 import numpy as np
 
-from lncsift._kernels.jit import inline
+from lncsift._kernels.jit import inline, kernel
 from lncsift._util.arrays import Bytes, Ints
-from lncsift.sequences.texts import Texts, byte_at, text_kernel
+from lncsift.sequences.texts import Texts, byte_at
 
 _NO = -1
 
@@ -138,7 +138,7 @@ def _assembled(text: Bytes, start: int, end: int) -> int:
     return gene if _is(text, _byte(text, gene, end, _POINT), end, _DIGIT) else _NO
 
 
-@text_kernel
+@kernel
 def _narrow_to_genes(text: Bytes, starts: Ints, ends: Ints) -> None:
     for row in range(len(starts)):
         end = ends[row]

@@ -20,6 +20,8 @@ from lncsift.models.hdeep.words import p_nucleotides
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.fasta import read_fasta
 from tests.support import EXAMPLE
+from tests.unit.strategies import PIECES
+from tests.unit.twins import stretches
 
 sequence_lists = st.lists(st.text("AACCGGTTN", max_size=80), min_size=1, max_size=6)
 
@@ -55,6 +57,27 @@ def plain_p_nucleotides(sequence, p, width):
 def test_fickett_matches_its_twin(sequences):
     scores = fickett_scores(Batch.from_strings(sequences))
     assert scores == pytest.approx([plain_fickett(sequence) for sequence in sequences], abs=1e-6)
+
+
+def test_fickett_counts_more_bases_than_one_register_holds():
+    sequences = [unit * count for unit in ("A", "ACN", "TTG") for count in (4095, 4096, 13_000)]
+    scores = fickett_scores(Batch.from_strings(sequences))
+    assert scores == pytest.approx([plain_fickett(sequence) for sequence in sequences], abs=1e-6)
+
+
+@given(
+    st.lists(st.lists(st.sampled_from([*PIECES, "GCC" * 21]), max_size=30).map("".join), max_size=4),
+    st.booleans(),
+)
+def test_longest_orfs_match_their_twin(sequences, first_wins):
+    def longest(sequence):
+        orfs = [(atg, end) for _, _, end, atg in stretches(sequence) if atg is not None]
+        return min(
+            orfs, key=lambda orf: (orf[0] - orf[1], 0 if first_wins else orf[0] % 3, orf[0]), default=(0, 0)
+        )
+
+    found = longest_orfs(Batch.from_strings(sequences), first_wins=first_wins)
+    assert list(zip(*found, strict=True)) == [longest(sequence) for sequence in sequences]
 
 
 def test_fickett_has_the_content_edge_at_19_percent():

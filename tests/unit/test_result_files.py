@@ -6,11 +6,11 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+import hypothesis
 import numpy as np
 import pytest
 from Bio.Seq import Seq
 from Bio.SeqUtils import gc_fraction
-from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
 
@@ -105,7 +105,9 @@ PIECES = [
 ]
 
 
-@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map(b"".join), min_size=1, max_size=5))
+@hypothesis.given(
+    st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map(b"".join), min_size=1, max_size=5)
+)
 def test_a_records_letters_are_all_but_its_spaces_and_comments(model, bodies):
     classified = classify_chunk(Chunk(b"".join(b">a b\n" + body for body in bodies)), model, Options())
     text, unwritten = classified.records.text.tobytes(), rb"(?<=[\r\n])[;#][^\r\n]*|\s|\xef\xbb\xbf|\xc2\xa0"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lncsift.sequences.annotation import intervals
 from lncsift.sequences.annotation.attributes import SPARE_BYTES, Tags
-from lncsift.sequences.texts import Names, Texts, concatenate
+from lncsift.sequences.texts import Names, Texts, concatenate, interleave
 
 
 def made_of(*scraps, most=8):
@@ -35,6 +35,15 @@ def test_columns_behave_as_lists_of_bytes(words):
     assert texts.split(b",")[0].tolist() == [field for word in words for field in word.split(b",")]
     assert texts.numbers().tolist() == [int(word) if word.isdigit() else -1 for word in words]
     assert concatenate(texts, b"-", texts).tolist() == [word + b"-" + word for word in words]
+
+
+@given(st.lists(st.binary(max_size=100), max_size=9), st.randoms())
+def test_rows_of_any_length_are_interleaved(words, random):
+    texts, rows = Texts.of(words), [*(b"<" + word for word in words), *(word + word for word in words)]
+    order = random.sample(range(len(rows)), len(rows))
+    written = interleave([(b"<", texts), (texts, b"", texts)], np.array(order, np.int64))
+    assert written.pool.tobytes() == b"".join(rows[row] for row in order)
+    assert written.lengths.tolist() == [len(rows[row]) for row in order]
 
 
 def pairs(text):

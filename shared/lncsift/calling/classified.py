@@ -12,6 +12,7 @@ from lncsift.options import Strand
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.chunks import Chunk
 from lncsift.sequences.fasta import Records
+from lncsift.sequences.texts import overwrite
 
 if TYPE_CHECKING:
     from lncsift.sequences.annotation.transcripts import Transcripts
@@ -87,9 +88,8 @@ class Classified:
         """`[start, end)` of each chosen record as given, read along the strand of its call."""
         windows = self.records.sequences.windows(rows, starts, ends)
         flipped = np.flatnonzero(self.calls.reverse[rows])
-        order = np.arange(len(rows))
-        order[flipped] = len(rows) + np.arange(len(flipped))
-        return Batch.concatenate([windows, windows.take(flipped, reverse=True)]).take(order)
+        overwrite(windows, flipped, windows.take(flipped, reverse=True))
+        return windows
 
     def orfs(self, rows: Ints) -> Batch:
         """Each chosen record's ORF, from its first codon. Empty where there is none."""

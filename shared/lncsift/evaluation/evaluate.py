@@ -69,6 +69,7 @@ def evaluate(
         raise UsageError("give --coding and --lncrna files, or --annotation with --genome")
     if plots is not None:
         check_can_plot(Path(plots), force=force)
+    threads = threads or default_threads()
     models = [
         each if isinstance(each, Model) else load_model(each, runtime, device)
         for each in (model, against)
@@ -86,7 +87,7 @@ def evaluate(
                 "--plots needs both classes: --coding and --lncrna, or an annotation with lncRNAs"
             )
         with_genes = bootstrap > 0 or against is not None
-        scored = _score(files, models, options, threads or default_threads(), progress, with_genes=with_genes)
+        scored = _score(files, models, options, threads, progress, with_genes=with_genes)
 
     reports = []
     for each, p_lncrna in zip(models, scored.p_lncrna.T, strict=True):
@@ -97,7 +98,7 @@ def evaluate(
         )
         reports.append({"model": {"name": bundle.name, "digest": bundle.digest}, **summary})
         if bootstrap:
-            reports[-1]["intervals"] = _intervals(scored, p_lncrna, each, bootstrap, seed, progress)
+            reports[-1]["intervals"] = _intervals(scored, p_lncrna, each, bootstrap, seed, threads, progress)
     report = reports[0]
     if against is not None:
         first, second = metrics.is_right(scored.is_lncrna, scored.p_lncrna.T)
@@ -138,12 +139,15 @@ def _warn_if_seen(bundle: Bundle, files: Sequence[LabelledFile]) -> None:
 
 
 def _intervals(
-    scored: _Scored, p_lncrna: Floats, model: Model, resamples: int, seed: int, progress: Progress
+    scored: _Scored,
+    p_lncrna: Floats,
+    model: Model,
+    resamples: int,
+    seed: int,
+    threads: int,
+    progress: Progress,
 ) -> dict[str, list[float]]:
-    steps = iter(range(resamples))
-
     def statistics(rows: Ints) -> dict[str, float]:
-        progress("Resampling", next(steps), resamples)
         return metrics.measure(scored.is_lncrna[rows], p_lncrna[rows], model.bundle.calibration)
 
-    return metrics.bootstrap(statistics, number_genes(scored.genes), resamples, seed)
+    return metrics.bootstrap(statistics, number_genes(scored.genes), resamples, seed, threads, progress)

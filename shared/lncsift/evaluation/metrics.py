@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._util.arrays import Bools, Floats, Ints
+from lncsift._util.parallel import ordered_map
+from lncsift._util.progress import Progress, no_progress
 from lncsift.calling.labels import codes, surely_codes, surely_noncoding
 from lncsift.models.bundle import Calibration
 
@@ -98,8 +100,9 @@ def balanced_weights(is_lncrna: Bools, weights: Floats | None = None) -> Doubles
 
 def auc(is_lncrna: Bools, scores: NDArray[Any]) -> float:
     """The chance that a lncRNA scores above a coding transcript. A tie counts half."""
-    _, coding, lncrna = _counts_by_value(is_lncrna, scores)
-    return _ratio((lncrna * (np.cumsum(coding) - coding / 2)).sum(), coding.sum() * lncrna.sum())
+    coding, lncrna = np.sort(scores[~is_lncrna]), np.sort(scores[is_lncrna])
+    below, at_most = (np.searchsorted(coding, lncrna, side).sum() for side in ("left", "right"))
+    return _ratio((below + at_most) / 2, len(coding) * len(lncrna))
 
 
 def reliability(is_lncrna: Bools, p_lncrna: Floats) -> tuple[Doubles, Doubles, Doubles]:
@@ -126,14 +129,25 @@ def length_baseline(is_lncrna: Bools, lengths: Ints) -> dict[str, Any] | None:
 
 
 def bootstrap(
-    statistics: Callable[[Ints], Mapping[str, float]], groups: Ints, resamples: int, seed: int
+    statistics: Callable[[Ints], Mapping[str, float]],
+    groups: Ints,
+    resamples: int,
+    seed: int,
+    threads: int = 1,
+    progress: Progress = no_progress,
 ) -> dict[str, list[float]]:
     """95% percentile intervals of `statistics(rows)`. Whole genes are drawn, as isoforms err together."""
     random, genes = np.random.default_rng(seed), int(groups.max()) + 1
+
+    def resampled(drawn: Ints) -> Mapping[str, float]:
+        return statistics(np.repeat(np.arange(len(groups)), np.bincount(drawn, minlength=genes)[groups]))
+
     draws = []
-    for _ in range(resamples):
-        copies = np.bincount(random.integers(genes, size=genes), minlength=genes)
-        draws.append(statistics(np.repeat(np.arange(len(groups)), copies[groups])))
+    for draw in ordered_map(
+        resampled, (random.integers(genes, size=genes) for _ in range(resamples)), threads
+    ):
+        draws.append(draw)
+        progress("Resampling", len(draws), resamples)
     defined = {name: [draw[name] for draw in draws if not math.isnan(draw[name])] for name in draws[0]}
     return {name: np.percentile(each, [2.5, 97.5]).tolist() for name, each in defined.items() if each}
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift._kernels.jit import kernel
+from lncsift._kernels.jit import kernel, signed
 from lncsift._util.arrays import Bytes, Floats, Ints
 from lncsift.sequences.batch import Batch, N
 
@@ -30,6 +30,8 @@ CONTENT_PROBABILITIES = np.array(
         [0.58, 0.51, 0.69, 0.56, 0.75, 0.55, 0.40, 0.39, 0.24, 0.28],
     ]
 )
+_BITS = 12
+_MOST = (1 << _BITS) - 1
 
 
 class Tables(NamedTuple):
@@ -85,6 +87,12 @@ def fickett_scores(batch: Batch, tables: Tables = PAPERS_TABLES) -> Floats:
 def _count_by_position(codes: Bytes, offsets: Ints, counts: Ints) -> None:
     for row in range(len(counts)):
         transcript = codes[offsets[row] : offsets[row + 1]]
-        for frame in range(3):
-            for position in range(frame, len(transcript), 3):
-                counts[row, frame, transcript[position]] += 1
+        for first in range(0, len(transcript), 3 * _MOST):
+            piece = transcript[first : first + 3 * _MOST]
+            for frame in range(3):
+                # One register counts every base, where counts in memory would wait for each other.
+                packed = 0
+                for codon in range((len(piece) - frame + 2) // 3):
+                    packed += 1 << (_BITS * signed(piece[np.uint64(3 * codon + frame)]))
+                for code in range(N + 1):
+                    counts[row, frame, code] += (packed >> (_BITS * code)) & _MOST

@@ -2,10 +2,14 @@
 
 import numpy as np
 
-from lncsift._kernels.jit import inline, kernel
+from lncsift._kernels import vectors
+from lncsift._kernels.jit import inline, kernel, signed
 from lncsift._util.arrays import Bytes, Floats, Ints
-from lncsift.features.codons import AMBIGUOUS_CODON, ATG, CODONS, HEXAMERS, codon_at, is_stop
+from lncsift.features.codons import AMBIGUOUS_CODON, ATG, CODONS, HEXAMERS, codon_at, is_stop, number_codons
 from lncsift.sequences.batch import Batch
+
+_LANES = 64
+_EVERY_THIRD = sum(1 << lane for lane in range(0, _LANES - 1, 3))
 
 
 def longest_orfs(batch: Batch, *, first_wins: bool = False) -> tuple[Ints, Ints]:
@@ -15,7 +19,8 @@ def longest_orfs(batch: Batch, *, first_wins: bool = False) -> tuple[Ints, Ints]
     With `first_wins`, the frame does not count.
     """
     starts, ends = np.zeros(len(batch), np.int64), np.zeros(len(batch), np.int64)
-    _longest_orfs(batch.codes, batch.offsets, first_wins, starts, ends)
+    scratch = np.zeros((3, batch.lengths.max(initial=0) + _LANES), np.uint8)
+    _longest_orfs(batch.codes, batch.offsets, first_wins, scratch, starts, ends)
     return starts, ends
 
 
@@ -49,21 +54,37 @@ def _hexamer_at(transcript: Bytes, position: int) -> int:
     return CODONS * first + second if (first | second) < AMBIGUOUS_CODON else -1
 
 
+@inline
+def _next_in_frame(marks: Bytes, position: int, last: int) -> int:
+    """The first marked codon from `position` on, or some place after `last`."""
+    while position <= last:
+        marked = vectors.greater_bits(
+            vectors.load(marks, position, _LANES), vectors.repeat(np.uint8(0), _LANES)
+        )
+        if marked & _EVERY_THIRD:
+            return position + signed(vectors.lowest_bit(marked & _EVERY_THIRD))
+        position += _LANES - 1
+    return position
+
+
 @kernel
-def _longest_orfs(codes: Bytes, offsets: Ints, first_wins: bool, starts: Ints, ends: Ints) -> None:
+def _longest_orfs(
+    codes: Bytes, offsets: Ints, first_wins: bool, scratch: Bytes, starts: Ints, ends: Ints
+) -> None:
+    atgs, stops = scratch[1], scratch[2]
     for row in range(len(starts)):
-        transcript = codes[offsets[row] : offsets[row + 1]]
+        codons = number_codons(codes[offsets[row] : offsets[row + 1]], scratch[0])
+        for at in range(len(codons)):
+            atgs[at], stops[at] = codons[at] == ATG, is_stop(codons[at])
         for frame in range(3):
-            start = -1
-            for position in range(frame, len(transcript) - 2, 3):
-                codon = codon_at(transcript, position)
-                if start < 0 and codon == ATG:
-                    start = position
-                if start >= 0 and (is_stop(codon) or position + 6 > len(transcript)):
-                    lead = position + 3 - start - (ends[row] - starts[row])
-                    if lead > 0 or (first_wins and lead == 0 and start < starts[row]):
-                        starts[row], ends[row] = start, position + 3
-                    start = -1
+            last = len(codons) - 1 - (len(codons) - 1 - frame) % 3
+            start = _next_in_frame(atgs, frame, last)
+            while start <= last:
+                end = min(_next_in_frame(stops, start, last), last) + 3
+                lead = end - start - (ends[row] - starts[row])
+                if lead > 0 or (first_wins and lead == 0 and start < starts[row]):
+                    starts[row], ends[row] = start, end
+                start = _next_in_frame(atgs, end, last)
 
 
 @kernel

@@ -24,8 +24,8 @@ def isoelectric_points(orfs: Batch) -> NDArray[np.float64]:
     """Stops and ambiguous codons are passed over. 0 where no residue is left."""
     counts, ends = np.zeros((len(orfs), _LETTERS), np.int32), np.zeros((len(orfs), 2), np.uint8)
     _count_residues(orfs.codes, orfs.offsets, _RESIDUES, counts, ends)
-    bases = [(counts[:, ord(each)], 10.0**-pk) for each, pk in BASES.items()]
-    acids = [(counts[:, ord(each)], 10.0**pk) for each, pk in ACIDS.items()]
+    bases = [(counts[:, ord(each)].astype(float), 10.0**-pk) for each, pk in BASES.items()]
+    acids = [(counts[:, ord(each)].astype(float), 10.0**pk) for each, pk in ACIDS.items()]
     first = 10.0 ** -_by_letter(N_TERMINI, N_TERMINUS)[ends[:, 0]]
     last = 10.0 ** _by_letter(C_TERMINI, C_TERMINUS)[ends[:, 1]]
     ph, low, high = (np.full(len(orfs), each) for each in (FIRST_GUESS, LOWEST, HIGHEST))

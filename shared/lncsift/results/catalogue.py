@@ -18,7 +18,7 @@ from lncsift.catalogue.merging import renamed_for
 from lncsift.catalogue.partners import Class
 from lncsift.catalogue.reference import Reference, biotypes_of
 from lncsift.results.catalogue_spool import Spool
-from lncsift.results.cells import Choices, characters, join_rows, numbers, users_text
+from lncsift.results.cells import Choices, Numbers, Values, characters, join_rows, numbers, users_text
 from lncsift.results.charts import Chart, comparisons
 from lncsift.results.columns import PROBABILITY_DECIMALS
 from lncsift.results.gtf import attribute, gtf_lines, verdicts
@@ -51,17 +51,17 @@ class _Catalogue:
                 self.entries.placed[rows],
             )
             described, matches, kept = self.described(rows), entries.matches[rows], entries.kept[rows]
-            columns = {
+            columns: dict[str, Values] = {
                 "id": users_text(assembly.ids.take(rows)),
                 "gene_id": users_text(assembly.gene_ids.take(rows)),
                 "contig": users_text(assembly.contigs.take(rows)),
-                "start": numbers(spans[0][rows]),
-                "end": numbers(spans[1][rows]),
+                "start": Numbers(spans[0][rows]),
+                "end": Numbers(spans[1][rows]),
                 "strand": characters(assembly.strands[rows]),
-                "exons": numbers(assembly.exon_counts[rows]),
-                "length": numbers(calls["length"]),
-                "label": Choices(LABELS, calls["label"]).cells(),
-                "p_lncrna": numbers(calls["p_lncrna"], calls["label"] != Label.INVALID, PROBABILITY_DECIMALS),
+                "exons": Numbers(assembly.exon_counts[rows]),
+                "length": Numbers(calls["length"]),
+                "label": Choices(LABELS, calls["label"]),
+                "p_lncrna": Numbers(calls["p_lncrna"], calls["label"] != Label.INVALID, PROBABILITY_DECIMALS),
                 "novelty": described["novelty"].only(placed),
                 "reference_gene": users_text(
                     self.reference.transcripts.gene_ids.take(matches).only(matches >= 0)
@@ -70,7 +70,7 @@ class _Catalogue:
                 "class": described["class"].only(placed),
                 "partner_gene": users_text(described["partner_gene"]),
                 "distance": described["distance"],
-                "kept": Choices(("false", "true"), kept).cells(),
+                "kept": Choices(("false", "true"), kept),
                 "reason": words(Reason, entries.reasons[rows]).only(~kept),
             }
             yield (b"" if start else header_line(columns)) + join_rows(list(columns.values()))
@@ -101,13 +101,13 @@ class _Catalogue:
                 *(attribute(tag, values) for tag, values in self.described(rows).items()),
             )
             fasta.write(records.take(chosen).tobytes())
-            gtf.write(gtf_lines(kept, ours)[0].tobytes())
+            gtf.write(gtf_lines(kept, ours)[0].pool.data)
             if len(new := np.flatnonzero(lacking[rows])):
                 places = np.searchsorted(added, rows[new])
                 renamed = replace(
                     kept.take(new), ids=names.ids.take(places), gene_ids=names.gene_ids.take(places)
                 )
-                merged.write(gtf_lines(renamed, ours.take(new))[0].tobytes())
+                merged.write(gtf_lines(renamed, ours.take(new))[0].pool.data)
 
     def overview(self) -> tuple[dict[str, Any], list[Chart]]:
         entries, kept = self.entries, self.entries.kept
@@ -124,13 +124,12 @@ class _Catalogue:
 
 
 def write_catalogue(
-    spooled: IO[bytes], file: Callable[[str], IO[bytes]], min_exons: int, threads: int
+    spool: Spool, file: Callable[[str], IO[bytes]], min_exons: int, threads: int
 ) -> tuple[dict[str, Any], list[Chart]]:
     """`file` gives each open file, of which `MERGED` already holds the reference.
 
     Returns the summary's counts and the report's charts.
     """
-    spool = Spool(spooled)
     assembly, transcripts, calls = spool.structures()
     reference = Reference.of(transcripts)
     entries = make_entries(assembly, calls["label"], reference, min_exons)

@@ -10,6 +10,8 @@ from lncsift.features.fickett import fickett_scores
 from lncsift.features.hexamers import hexamer_scores
 from lncsift.features.recoding import recoded
 from lncsift.sequences.batch import C, G, N
+from lncsift.sequences.genetic_codes import STANDARD_CODE
+from lncsift.sequences.texts import byte_at, overwrite
 
 
 def testcode_scores(classified: Classified) -> Floats:
@@ -21,19 +23,30 @@ def testcode_scores(classified: Classified) -> Floats:
 
 def hexamer_means(classified: Classified) -> Floats:
     orfs = classified.orfs(np.arange(len(classified.records)))
-    respelled = recoded(orfs, np.zeros(len(orfs), np.int64), orfs.lengths, classified.calls.genetic_codes)
-    return hexamer_scores(respelled, classified.hexamers)
+    rows, genetic_codes = in_other_codes(classified)
+    odd = orfs.take(rows)
+    overwrite(orfs, rows, recoded(odd, np.zeros_like(rows), odd.lengths, genetic_codes))
+    return hexamer_scores(orfs, classified.hexamers)
+
+
+def in_other_codes(classified: Classified) -> tuple[Ints, Bytes]:
+    """The rows that are not read in the standard genetic code, and the code of each."""
+    rows = np.flatnonzero(classified.calls.genetic_codes != STANDARD_CODE)
+    return rows, classified.calls.genetic_codes[rows]
 
 
 def gc_shares(classified: Classified) -> NDArray[np.float64]:
     sequences = classified.records.sequences
-    bases = np.zeros((len(sequences), N + 1), np.int64)
-    _count_bases(sequences.codes, sequences.offsets, bases)
-    return np.asarray((bases[:, C] + bases[:, G]) / np.maximum(bases[:, :N].sum(axis=1), 1))
+    strong, known = np.zeros((2, len(sequences)), np.int64)
+    _count_bases(sequences.codes, sequences.offsets, strong, known)
+    return np.asarray(strong / np.maximum(known, 1))
 
 
 @kernel
-def _count_bases(codes: Bytes, offsets: Ints, counts: Ints) -> None:
-    for row in range(len(counts)):
-        for code in codes[offsets[row] : offsets[row + 1]]:
-            counts[row, code] += 1
+def _count_bases(codes: Bytes, offsets: Ints, strong: Ints, known: Ints) -> None:
+    for row in range(len(known)):
+        c_or_g = not_n = np.int32(0)
+        for at in range(offsets[row], offsets[row + 1]):
+            code = byte_at(codes, at)
+            c_or_g, not_n = np.int32(c_or_g + ((code == C) | (code == G))), np.int32(not_n + (code < N))
+        strong[row], known[row] = c_or_g, not_n

@@ -19,6 +19,7 @@ from lncsift.results.genes import write_genes
 from lncsift.results.multiqc import multiqc_document
 from lncsift.results.names import (
     CATALOGUE,
+    CATALOGUE_GTF,
     CRATE,
     GENES,
     MULTIQC,
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from lncsift.results.parquet import ParquetFile
 
 # What chunks give for these files is only raw material, which `finish` converts.
-_SPOOLED = (CATALOGUE, GENES)
+_SPOOLED = (CATALOGUE, CATALOGUE_GTF, GENES)
 # Rows for Parquet are a small part of a chunk, so many may wait while pyarrow loads or writes a row group.
 _WAITING_ROWS = 32
 
@@ -97,9 +98,11 @@ class ResultWriter:
         comparisons: list[Chart] = []
         if CATALOGUE in names:
             from lncsift.results.catalogue import write_catalogue
+            from lncsift.results.catalogue_spool import Spool
 
+            spool = Spool(self._spool(CATALOGUE), self._spool(CATALOGUE_GTF))
             self.summary.catalogue, comparisons = write_catalogue(
-                self._spools[CATALOGUE], self._file, self.options.min_exons, self.threads
+                spool, self._file, self.options.min_exons, self.threads
             )
         self._writing.wait()
         self._converting.wait()

@@ -19,10 +19,10 @@ from lncsift.features.orfs import in_standard_code
 from lncsift.options import TableFormat
 from lncsift.results.cells import Choices, join_rows, looks_like_formula, numbers
 from lncsift.results.columns import PROBABILITY_DECIMALS
-from lncsift.results.evidence import hexamer_means
+from lncsift.results.evidence import hexamer_means, in_other_codes
 from lncsift.results.table import header_line
 from lncsift.sequences.batch import Batch, N
-from lncsift.sequences.texts import Texts, concatenate
+from lncsift.sequences.texts import Texts, concatenate, overwrite
 
 _ROW_NAMES = ""
 
@@ -39,7 +39,8 @@ def _cpc2(classified: Classified) -> dict[str, Texts]:
     sequences = classified.records.sequences
     rows = np.arange(len(sequences))
     called = classified.oriented(rows, np.zeros_like(rows), sequences.lengths)
-    called = in_standard_code(called, classified.calls.genetic_codes)
+    odd, genetic_codes = in_other_codes(classified)
+    overwrite(called, odd, in_standard_code(called.take(odd), genetic_codes))
     orfs = called.windows(rows, *longest_orfs(called, first_wins=True))
     return {
         "#ID": _ids(classified),

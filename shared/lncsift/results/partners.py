@@ -9,7 +9,7 @@ from lncsift._util.arrays import Ints
 from lncsift.catalogue.loci import SpanIndex
 from lncsift.catalogue.partners import Direction, Location, Partners, Subtype, find_partners
 from lncsift.catalogue.reference import Reference
-from lncsift.results.cells import Choices, join_rows, numbers, users_text
+from lncsift.results.cells import Choices, Numbers, join_rows, users_text
 from lncsift.results.table import header_line
 from lncsift.sequences.annotation.transcripts import Transcripts
 from lncsift.sequences.texts import Texts
@@ -37,12 +37,12 @@ def partners_table(transcripts: Transcripts, rows: Ints, reference: Reference) -
         found = Partners(*(each[order] for each in joined))
         yield join_rows(
             [
-                numbers(found.is_best),
+                Numbers(found.is_best),
                 *(users_text(each.take(found.queries)) for each in (transcripts.gene_ids, transcripts.ids)),
                 *(users_text(each.take(found.rows)) for each in (theirs.gene_ids, theirs.ids)),
                 words(Direction, found.directions),
-                Choices(("genic", "intergenic"), found.distances > 0).cells(),
-                numbers(found.distances),
+                Choices(("genic", "intergenic"), found.distances > 0),
+                Numbers(found.distances),
                 words(Subtype, found.subtypes),
                 words(Location, found.locations),
             ]

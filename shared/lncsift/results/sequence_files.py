@@ -31,8 +31,7 @@ def fasta_texts(classified: Classified) -> dict[str, Blob]:
     if chunk.overflow or chunk.overlong_length:
         return {FASTA_FILES[Label.INVALID]: chunk.text if chunk.overflow else b""}
     records = fasta_records(classified, np.argsort(labels, kind="stable"))
-    bounds = np.append(0, records.ends)[offsets_of(np.bincount(labels, minlength=len(Label)))]
-    return {name: records.pool[bounds[at] : bounds[at + 1]].data for at, name in enumerate(FASTA_FILES)}
+    return dict(zip(FASTA_FILES, records.grouped(np.bincount(labels, minlength=len(Label))), strict=True))
 
 
 def fasta_records(classified: Classified, rows: Ints) -> Texts:

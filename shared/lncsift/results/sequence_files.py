@@ -111,7 +111,7 @@ def _residues() -> Bytes:
         tables[code, :N, :N, :N] = np.frombuffer(amino_acids(code).encode(), np.uint8).reshape(N, N, N)
     fourfold = (tables[..., :N] == tables[..., :1]).all(axis=-1)
     tables[fourfold, N] = tables[fourfold, 0]
-    other_strand = tables[:, *np.ix_(_COMPLEMENTS, _COMPLEMENTS, _COMPLEMENTS)].swapaxes(1, 3)
+    other_strand = tables[np.ix_(np.arange(len(tables)), *[_COMPLEMENTS] * 3)].swapaxes(1, 3)
     return np.ascontiguousarray(np.stack([tables, other_strand], axis=1))
 
 

@@ -88,7 +88,7 @@ class Source:
         """Whether each header is an id, spaces and all."""
         self._tap = _Tap(stream, hashed)
         self._max_bytes = max_bytes
-        self._stored = io.BufferedReader(self._tap)
+        self._stored: io.BufferedReader = io.BufferedReader(self._tap)
         self._plain = decompressed(self._stored)
         self._plain_bytes = 0
 

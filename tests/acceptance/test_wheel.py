@@ -1,51 +1,99 @@
 """A plain install of the built wheel, in an environment of its own, away from the checkout."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+import zipfile
 
 import pytest
 
+from lncsift._kernels import native
 from tests.support import EXAMPLE, ROOT, lncsift
 
 pytestmark = pytest.mark.timeout(900)
+
+AWAY = {name: value for name, value in os.environ.items() if name not in {"PYTHONPATH", "NUMBA_CACHE_DIR"}}
+
+
+def environment(folder, *packages):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "--no-compile"]
+    subprocess.run([*pip, "-q", "-c", ROOT / "constraints.txt", *packages], env=AWAY, check=True)
+    return folder
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     subprocess.run([sys.executable, "-m", "build", "--outdir", folder, ROOT], check=True, capture_output=True)
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
-    pip = [sys.executable, "-m", "pip", "--python", folder / "env/bin/python", "install", "--no-compile"]
-    subprocess.run([*pip, "-q", "-c", ROOT / "constraints.txt", *folder.glob("*.whl")], check=True)
-    return folder / "env"
+    return environment(folder / "env", *folder.glob("*.whl"))
 
 
 def run(installed, *arguments, status=0, env=None):
     command = [installed / "bin/lncsift", *arguments]
-    done = subprocess.run(
-        command, cwd=installed, env={**os.environ, **(env or {})}, capture_output=True, text=True
-    )
+    done = subprocess.run(command, cwd=installed, env=AWAY | (env or {}), capture_output=True, text=True)
     assert done.returncode == status, done.stderr
     return done
 
 
-def test_it_compiles_once_even_where_nothing_is_writable(installed, tmp_path):
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "fasta-numbered-lines.fa",
+        "fastq-long-reads.fastq --features --write fasta,peptides --outdir {}",
+        "refseq-copy-ids.gff3 --genome genome.fa",
+        "tama-gene-in-bed-name.bed --genome genome.fa --reference mrna-longer-than-cds.gff3 --outdir {}",
+    ],
+)
+def test_a_first_run_compiles_nothing(installed, arguments, tmp_path):
+    cases = shutil.copytree(ROOT / "tests/cases", tmp_path / "cases")
+    words = [cases / word if "." in word else word.format(tmp_path / "out") for word in arguments.split()]
+    done = run(installed, "predict", *words, env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
+    assert "Compiling" not in done.stderr and not (tmp_path / "cache").exists()
+
+
+@pytest.mark.skipif(native.target().cpu not in native.LEVELS, reason="only x86-64 has levels")
+def test_the_images_step_serves_every_level_and_each_gives_the_same_table(installed, tmp_path):
+    step = "scripts/compile_kernels.py --all-levels"
+    assert all(step in path.read_text() for path in ROOT.glob("deploy/Dockerfile.*"))
+    oldest = AWAY | {"NUMBA_CPU_NAME": "x86-64"}
+    subprocess.run([installed / "bin/python", *step.split()], cwd=ROOT, env=oldest, check=True)
+    levels, expected = list(native.LEVELS), run(installed, "predict", EXAMPLE).stdout
+    for level in levels[levels.index(native.target().cpu) :]:
+        env = {"NUMBA_CPU_NAME": level, "NUMBA_CACHE_DIR": str(tmp_path)}
+        done = run(installed, "predict", EXAMPLE, env=env)
+        assert "Compiling" not in done.stderr and done.stdout == expected
+
+
+def test_a_build_that_cannot_compile_still_gives_a_wheel(tmp_path):
+    python = environment(tmp_path / "env", "hatchling") / "bin/python"
+    command = [python, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
+    assert "could not be compiled" in done.stdout + done.stderr
+    with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
+        assert "lncsift/_kernels/jit.py" in wheel.namelist()
+        assert not any(name.endswith(".kernel") for name in wheel.namelist())
+
+
+def test_another_processor_compiles_once_even_where_nothing_is_writable(installed, tmp_path):
     # Permissions do not bind root, so files stand where the cache folders would have to be made.
     blocks = [
         path.with_name("__pycache__") for path in installed.glob("lib/*/site-packages/lncsift/**/__init__.py")
     ]
     for block in blocks:
+        shutil.rmtree(block, ignore_errors=True)
         block.touch()
     env = {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull, "TMPDIR": str(tmp_path)}
+    env["NUMBA_CPU_NAME"] = "generic"
     first, second = (run(installed, "predict", EXAMPLE, env=env) for _ in range(2))
     for block in blocks:
         block.unlink()
     assert "Compiling" in first.stderr and "Compiling" not in second.stderr
     assert first.stdout == second.stdout == lncsift("predict", EXAMPLE).stdout
-    assert list(tmp_path.glob("lncsift-kernels-*/*.kernel"))
+    assert list(tmp_path.glob("lncsift-kernels-*/*/*.kernel"))
 
 
 @pytest.mark.parametrize("model", ["fused", "mdeep", "hdeep"])
@@ -59,9 +107,9 @@ def test_asking_for_tensorflow_names_the_extra(installed):
 
 
 def test_it_serves(installed, tmp_path):
-    env = {"LNCSIFT_HOME": str(tmp_path / "home")}
+    env = {"LNCSIFT_HOME": str(tmp_path / "home"), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     command = [installed / "bin/lncsift", "serve", "--port", "0", "--concurrency", "1"]
-    with subprocess.Popen(command, cwd=installed, env={**os.environ, **env}) as serve:
+    with subprocess.Popen(command, cwd=installed, env=AWAY | env) as serve:
         try:
             while serve.poll() is None and not (tmp_path / "home/url").exists():
                 time.sleep(0.1)
@@ -69,5 +117,6 @@ def test_it_serves(installed, tmp_path):
         finally:
             serve.send_signal(signal.SIGINT)
     assert serve.returncode == 0
+    assert not (tmp_path / "cache").exists(), "a worker had to compile"
     assert (tmp_path / "out/predictions.tsv").read_text() == run(installed, "predict", EXAMPLE).stdout
     assert (tmp_path / "out/report.html").stat().st_size

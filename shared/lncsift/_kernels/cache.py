@@ -13,24 +13,27 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import lncsift
 from lncsift._util.files import atomic_write
 
+SHIPPED = Path(__file__).with_name("compiled")
+"""The entries that came with the install. Only scripts/compile_kernels.py writes here."""
+
 _PACKAGE = Path(lncsift.__file__).parent
-# All of it, since a kernel holds the helpers and constants of other files too.
-_SOURCE = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_PACKAGE.rglob("[!.]*.py")))).digest()
+_NOT_FOR_KERNELS = {"__pycache__", "client", "jobs", "service", "storage"}
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 
 def file_name(kernel: str, made_for: str) -> str:
     """The source is in the seal and not in the name, so that an upgrade replaces what it outdates."""
-    return f"{kernel}-{hashlib.sha256(f'{made_for} {_PACKAGE}'.encode()).hexdigest()[:32]}.kernel"
+    return f"{kernel}-{_short_digest(made_for)}.kernel"
 
 
 def load(name: str) -> bytes | None:
-    for folder in _folders(create=False):
+    for folder in chain([SHIPPED], _folders(create=False)):
         with suppress(OSError):
             entry = (folder / name).read_bytes()
             seal, code = entry[:_SEAL_BYTES], entry[_SEAL_BYTES:]
@@ -42,28 +45,57 @@ def load(name: str) -> bytes | None:
 def save(name: str, code: bytes) -> None:
     for folder in _folders(create=True):
         with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            with atomic_write(folder / name) as stream:
-                stream.write(_seal(name, code) + code)
+            _write(folder, name, code)
             return
     _say_not_saved()
+
+
+def ship(name: str, code: bytes) -> None:
+    _write(SHIPPED, name, code)
+
+
+def _write(folder: Path, name: str, code: bytes) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with atomic_write(folder / name) as stream:
+        stream.write(_seal(name, code) + code)
 
 
 def _seal(name: str, code: bytes) -> bytes:
     return hashlib.sha256(_SOURCE + name.encode() + code).digest()
 
 
+def _source_digest() -> bytes:
+    """Of all the science, since a kernel holds the helpers and constants of other files too."""
+    digest = hashlib.sha256()
+    for folder, below, names in os.walk(_PACKAGE):
+        below[:] = sorted(set(below) - _NOT_FOR_KERNELS)
+        for name in sorted(names):
+            if name.endswith(".py") and not name.startswith("."):
+                with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (twice as quick)
+                    digest.update(file.read())
+    return digest.digest()
+
+
+# Read now and not on first use, when an upgrade may have replaced the files of the code that is running.
+_SOURCE = _source_digest()
+
+
+def _short_digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:32]
+
+
 def _folders(*, create: bool) -> Iterator[Path]:
-    """Where entries may lie, best first. The last serves containers in which nothing else is writable."""
+    """Where a run may keep entries, best first. The last serves containers, where little is writable."""
+    install = _short_digest(str(_PACKAGE))  # Two releases would otherwise keep replacing each other's code.
     if named := os.environ.get("NUMBA_CACHE_DIR"):
-        yield Path(named, "lncsift")
+        yield Path(named, "lncsift", install)
     else:
         yield _PACKAGE / "__pycache__"
         from platformdirs import user_cache_path
 
         with suppress(RuntimeError):  # This user has no home.
             if (folder := user_cache_path("lncsift")).is_absolute():
-                yield folder
+                yield folder / install
     with suppress(OSError):
         folder = Path(tempfile.gettempdir(), f"lncsift-kernels-{os.getuid()}")
         if create:
@@ -71,7 +103,7 @@ def _folders(*, create: bool) -> Iterator[Path]:
         found = folder.lstat()
         # The cache holds code, so a folder that someone else could have filled will not do.
         if found.st_uid == os.getuid() and stat.S_ISDIR(found.st_mode) and not found.st_mode & 0o077:
-            yield folder
+            yield folder / install
 
 
 @cache

@@ -20,6 +20,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _CONTIGUOUS, _WRITEABLE = 0x3, 0x400  # Bits of `ndarray.flags.num`.
 _LOADING = threading.Lock()
 
+ship_for: list[native.Target] = []
+"""While an install is being built, the processors that it is to hold each kernel for."""
+
 signed = cast(Callable[[Any], int], np.int64)
 """Widens an integer in a kernel. numba would turn a mix of signed and unsigned ones into a float."""
 
@@ -64,17 +67,24 @@ class _Kernel(_Helper):
     def _load(self, signature: Hashable, arguments: tuple[Any, ...], arrays: int) -> native.Entry:
         with _LOADING:
             if signature not in self._entries:
-                file_name = disk.file_name(self._name, f"{signature} {native.target()}")
-                code = cached = disk.load(file_name)
-                if code is None:
-                    _say_compiling()
-                    from lncsift._kernels import compiler
-
-                    code = compiler.object_code(self._function, arguments, native.target())
+                for target in ship_for:
+                    disk.ship(self._file_name(signature, target), self._compile(arguments, target))
+                file_name = self._file_name(signature, native.target())
+                cached = disk.load(file_name)
+                code = cached or self._compile(arguments, native.target())
                 self._entries[signature] = native.link(self._name, code, arrays)
-                if cached is None:
+                if not cached:
                     disk.save(file_name, code)
             return self._entries[signature]
+
+    def _file_name(self, signature: Hashable, target: native.Target) -> str:
+        return disk.file_name(self._name, f"{signature} {target}")
+
+    def _compile(self, arguments: tuple[Any, ...], target: native.Target) -> bytes:
+        _say_compiling()
+        from lncsift._kernels import compiler
+
+        return compiler.object_code(self._function, arguments, target)
 
 
 def _flatten(arguments: tuple[Any, ...], arrays: list[Any]) -> Hashable:

@@ -24,7 +24,7 @@ from benchmarks.inputs import (
     up_to,
     write_fasta,
 )
-from benchmarks.measure import Cost, measure
+from benchmarks.measure import Cost, measure, typical
 from benchmarks.peers import CPAT_CUTOFF, Cpat, cpc2_command, cpc2_p_lncrna, lncsift_p_lncrna, published_cpat
 from lncsift._util.files import atomic_write
 from lncsift.calling.labels import codes
@@ -96,6 +96,28 @@ def awkward_inputs(corpus: Path, work: Path) -> dict[str, Path]:
     }
 
 
+def folder_against_table(path: Path, work: Path) -> None:
+    """Both write to new files on the same disk, in turns."""
+    out = work / "written"
+    runs = {
+        "The table alone": ["-o", out / "table.tsv"],
+        "`--write fasta,peptides,parquet`": ["--write", "fasta,peptides,parquet", "--outdir", out / "folder"],
+    }
+    costs: dict[str, list[Cost]] = {name: [] for name in runs}
+    for _ in range(REPEATS):
+        for name, arguments in runs.items():
+            out.mkdir(exist_ok=True)
+            costs[name].append(measure([*PREDICT, path, *arguments]))
+            shutil.rmtree(out)
+    medians = {name: typical(each) for name, each in costs.items()}
+    table = medians["The table alone"].seconds
+    rows = [
+        [name, f"{cost.seconds:.2f}", f"{cost.seconds / table:.2f}", f"{cost.megabytes:.0f}"]
+        for name, cost in medians.items()
+    ]
+    print_table(["Written", "Seconds", "Times the table's time", "Peak MB"], rows)
+
+
 def draw(path: Path, rates: dict[str, float], accuracy: dict[str, float]) -> None:
     from matplotlib.figure import Figure
 
@@ -164,6 +186,7 @@ def main() -> None:
     seconds = {name: measure(command, repeats=11).seconds for name, command in commands.items()}
     rows = [[name, f"{taken:.2f}", f"{taken / seconds['CPAT']:.2f}"] for name, taken in seconds.items()]
     print_table(["100 transcripts", "Seconds", "Times CPAT's time"], rows)
+    folder_against_table(full, work)
     if given.plot:
         draw(given.plot, {tool: rates[tool] for tool in accuracy}, accuracy)
 

@@ -228,9 +228,9 @@ def test_help_imports_no_numeric_library():
     assert not imported & {"numpy", "numba", "onnxruntime", "tensorflow", "scipy", "sklearn", "pyarrow"}
 
 
-def test_a_run_whose_kernels_are_cached_imports_no_compiler():
+def test_a_run_whose_kernels_are_cached_imports_nothing_slow_that_it_can_do_without():
     command = [sys.executable, "-X", "importtime", "-m", "lncsift_cli", "predict", EXAMPLE]
     subprocess.run(command, capture_output=True, check=True)
     done = subprocess.run(command, capture_output=True, check=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "numpy" in imported and "numba" not in imported
+    assert "numpy" in imported and not imported & {"numba", "pyarrow", "pydantic", "rich", "scipy", "xopen"}

@@ -13,8 +13,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import IO, Protocol
 
-from xopen import xopen
-
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
@@ -72,6 +70,8 @@ def decompressed(stored: io.BufferedReader) -> IO[bytes]:
     """The format is told from the first bytes. Data that is not compressed passes as it is."""
     head = stored.peek(6)
     if head.startswith(b"\x1f\x8b"):
+        from xopen import xopen
+
         return xopen(stored, "rb", threads=0, format="gz")
     if head.startswith(b"\xfd7zXZ\0"):
         streams = _Streams(stored, partial(lzma.LZMADecompressor, lzma.FORMAT_XZ), padding=b"\0")

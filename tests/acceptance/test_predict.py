@@ -9,6 +9,7 @@ import random
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -234,3 +235,11 @@ def test_a_run_whose_kernels_are_cached_imports_nothing_slow_that_it_can_do_with
     done = subprocess.run(command, capture_output=True, check=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported and not imported & {"numba", "pyarrow", "pydantic", "rich", "scipy", "xopen"}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_the_quick_exit_neither_loses_buffered_output_nor_hides_that_it_could_not_be_written():
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    assert subprocess.check_output([*LNCSIFT, "--version"], env=env).startswith(b"lncsift ")
+    with Path("/dev/full").open("wb") as full:
+        assert subprocess.run([*LNCSIFT, "--version"], env=env, stdout=full).returncode

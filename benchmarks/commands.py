@@ -20,7 +20,7 @@ from xopen import xopen
 
 from benchmarks.annotation import Command, Inputs
 from benchmarks.inputs import CLASSES, bgzipped, sequences, up_to
-from benchmarks.measure import measure, typical
+from benchmarks.measure import measure
 from lncsift._util.files import atomic_write
 from scripts.cluster import embedded_service
 from scripts.servers import free_port
@@ -142,12 +142,12 @@ def into(folder: Path) -> Command:
 
 
 def report(title: str, group: Group, rounds: int, out: Path) -> None:
-    """A round that is not counted compiles the kernels."""
+    """Gives each command's median run, which is not the one that compiles its kernels."""
     costs = []
-    for _ in range(1 + rounds):
+    for _ in range(rounds):
         shutil.rmtree(out / "fetched", ignore_errors=True)  # `fetch` passes over what is there.
         costs.append([measure([*LNCSIFT, *command]) for command in group.values()])
-    medians = [typical(each) for each in zip(*costs[1:], strict=True)]
+    medians = [sorted(each, key=lambda cost: cost.seconds)[rounds // 2] for each in zip(*costs, strict=True)]
     print(f"\n| {title} | Seconds | Times the first | Processor seconds | MB |\n|---|---|---|---|---|")
     for name, cost in zip(group, medians, strict=True):
         times = f"{cost.seconds:.2f} | {cost.seconds / medians[0].seconds:.2f} | {cost.cpu_seconds:.2f}"

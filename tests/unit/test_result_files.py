@@ -97,6 +97,7 @@ def test_fasta_files_hold_every_record_once_under_its_label(run):
 PIECES = [
     b"ACGTacgtN" * 9,
     b"ACGT" * 16,
+    b"ACGTACG\n" * 20,
     *b"A * - 7 ; # { \xe9 \xef\xbb\xbf \xc2\xa0".split(),
     b" ",
     b"\t",

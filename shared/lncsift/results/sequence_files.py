@@ -112,7 +112,7 @@ def _residues() -> Bytes:
     fourfold = (tables[..., :N] == tables[..., :1]).all(axis=-1)
     tables[fourfold, N] = tables[fourfold, 0]
     other_strand = tables[np.ix_(np.arange(len(tables)), *[_COMPLEMENTS] * 3)].swapaxes(1, 3)
-    return np.ascontiguousarray(np.stack([tables, other_strand], axis=1))
+    return np.stack([each.reshape(len(tables), -1) for each in (tables, other_strand)], axis=1)
 
 
 @kernel
@@ -122,10 +122,10 @@ def _translate(
     filled = 0
     for row in range(len(starts)):
         at, step = (ends[row] - 3, -3) if reverse[row] else (starts[row], 3)
-        code, strand = genetic_codes[row], np.uint8(reverse[row])
+        table = tables[genetic_codes[row], np.uint8(reverse[row])]
         for _ in range((ends[row] - starts[row]) // 3):
             first, second, third = byte_at(codes, at), byte_at(codes, at + 1), byte_at(codes, at + 2)
-            out[np.uint64(filled)] = tables[code, strand, first, second, third]
+            out[np.uint64(filled)] = table[np.uint64((first * (N + 1) + second) * (N + 1) + third)]
             at, filled = at + step, filled + 1
 
 
@@ -158,15 +158,25 @@ def _unwritten(text: Bytes, at: int, end: int) -> int:
 
 
 @inline
-def _copy_letters(text: Bytes, at: int, end: int, out: Bytes, filled: int) -> int:
-    """Up to a vector's worth, as far as the first byte of another kind. Returns how many."""
-    if at + _LANES > len(text):
-        return 0
-    block = vectors.load(text, at, _LANES)
-    vectors.store(out, filled, block)
-    below = vectors.greater_bits(vectors.repeat(np.uint8(_FIRST_LETTER), _LANES), block)
-    above = vectors.greater_bits(block, vectors.repeat(np.uint8(_LAST_LETTER), _LANES))
-    return int(min(vectors.lowest_bit(below | above), end - at))
+def _copy_lines(text: Bytes, at: int, end: int, out: Bytes, filled: int) -> tuple[int, int]:
+    """The hot loop: letters a vector at a time, less line feeds, up to the first byte of another kind."""
+    lowest, highest = (
+        vectors.repeat(np.uint8(_FIRST_LETTER), _LANES),
+        vectors.repeat(np.uint8(_LAST_LETTER), _LANES),
+    )
+    while at < end and at + 2 * _LANES <= len(text):
+        block, size = vectors.load(text, at, _LANES), min(end - at, _LANES)
+        vectors.store(out, filled, block)
+        others = vectors.greater_bits(lowest, block) | vectors.greater_bits(block, highest)
+        lane = vectors.lowest_bit(others)
+        while lane < size:
+            if byte_at(text, at + lane) != _LF:
+                return at + lane, filled + lane
+            vectors.store(out, filled + lane, vectors.load(text, at + lane + 1, _LANES))
+            filled, others = filled - 1, others & (others - 1)
+            lane = vectors.lowest_bit(others)
+        at, filled = at + size, filled + size
+    return at, filled
 
 
 @kernel
@@ -178,15 +188,14 @@ def _write_records(
         for place in range(firsts[row], lasts[row]):
             out[np.uint64(filled)] = byte_at(heads, place)
             filled += 1
-        at, end = starts[row], ends[row]
+        end = ends[row]
+        at, filled = _copy_lines(text, starts[row], end, out, filled)
         while at < end:
             skipped = _unwritten(text, at, end)
-            if skipped:
-                at += skipped
-            else:
+            if not skipped:
                 out[np.uint64(filled)] = byte_at(text, at)
-                count = max(_copy_letters(text, at, end, out, filled), 1)
-                at, filled = at + count, filled + count
+                filled += 1
+            at, filled = _copy_lines(text, at + max(skipped, 1), end, out, filled)
         out[filled] = _LF
         filled += 1
         offsets[row + 1] = filled

@@ -1,4 +1,3 @@
-import sys
 import threading
 from functools import partial
 
@@ -25,11 +24,3 @@ def test_the_error_of_a_step_reaches_the_caller(later_steps):
         for _ in range(later_steps):
             lane.do(int)
         lane.wait()
-
-
-def test_short_turns_end_with_their_step_even_if_it_fails():
-    usual, seen = sys.getswitchinterval(), []
-    with pytest.raises(ZeroDivisionError), Lane(2) as lane:
-        lane.do_python(lambda: seen.append(sys.getswitchinterval()) or 1 / 0)
-        lane.wait()
-    assert seen[0] < usual == sys.getswitchinterval()

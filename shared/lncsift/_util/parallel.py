@@ -1,11 +1,8 @@
 """Run chunks on several threads and keep their order. Kernels and runtimes release the GIL."""
 
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from typing import Self, TypeVar
 
 from lncsift._util.cores import usable_cores
@@ -16,8 +13,6 @@ _Result = TypeVar("_Result")
 # One thread reads the input, and cannot feed more than about this many. Each further one only costs memory.
 MAX_DEFAULT_THREADS = 16
 _BACKLOG = 4
-_SHORT_TURN_SECONDS = 5e-5
-_TURNS = threading.Lock()
 
 
 def default_threads() -> int:
@@ -69,21 +64,6 @@ class Lane:
         while self._pending and (len(self._pending) > self._backlog or self._pending[0].done()):
             self._pending.popleft().result()
 
-    def do_python(self, step: Callable[[], object]) -> None:
-        """For a step that holds the GIL throughout, such as an import."""
-        self.do(partial(_in_short_turns, step) if self._pool else step)
-
     def wait(self) -> None:
         while self._pending:
             self._pending.popleft().result()
-
-
-def _in_short_turns(step: Callable[[], object]) -> None:
-    """A thread that returns from a kernel waits out the holder's turn, which by default is a whole 5 ms."""
-    with _TURNS:
-        usual = sys.getswitchinterval()
-        sys.setswitchinterval(_SHORT_TURN_SECONDS)
-        try:
-            step()
-        finally:
-            sys.setswitchinterval(usual)

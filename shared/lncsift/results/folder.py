@@ -74,7 +74,7 @@ class ResultWriter:
         if not self._begun:
             self._begun = True
             self._file(TABLE).write(header_line(output.columns))
-            self._converting.do_python(partial(self._prepare, output.columns))
+            self._converting.do(partial(self._prepare, output.columns))
         texts = dict(output.texts)
         if rows := texts.pop(PARQUET, None):
             self._converting.do(lambda: self._parquet.write(rows))

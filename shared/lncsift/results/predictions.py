@@ -72,7 +72,7 @@ class Predictions(Iterator[Prediction]):
             pieces.append(arrow_table(columns, rows))
 
         with Lane(self._threads, math.inf) as lane:
-            lane.do_python(partial(import_module, library))
+            lane.do(partial(import_module, library))
             for columns, rows in self._texts:
                 if rows:
                     lane.do(partial(convert, columns, rows))

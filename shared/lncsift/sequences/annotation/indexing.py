@@ -60,7 +60,7 @@ def scan(
     line_start = True
     for block in _blocks(source, head, progress):
         text = np.frombuffer(block + bytes(_LANES), np.uint8)
-        most = block.count(b">") if b">" in block else 0
+        most = np.count_nonzero(text == ord(">")) if b">" in block else 0
         table, (starts, ends) = np.zeros(most + 1, CONTIG), np.empty((2, most), np.int64)
         table[0], bases = last[0], np.empty(len(text), np.uint8)
         count = _scan(text, len(block), offset, line_start, table, starts, ends, bases)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from lncsift.models.fitting.settings import ArchitectureSettings
     from lncsift.models.fitting.setup import FitSetup, Fitted
     from lncsift.models.model import Model
+    from lncsift.models.runtimes import Shortcut
     from lncsift.sequences.batch import Batch
 
     Score = Callable[[Batch, Model, Hybrid], Floats]
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 class Implementation(Protocol):
     is_fast: bool
-    """Whether a core scores tens of Mnt a second, rather than about one."""
+    """Whether a core scores tens of Mnt a second, rather than a few."""
 
     def scoring(self) -> Score:
         """From transcripts without their tails to log-odds of lncRNA."""
@@ -41,6 +42,10 @@ class Implementation(Protocol):
 
     def on_gpu(self) -> Adapt | None:
         """From those networks and the settings to what a GPU runs in their place, if that differs."""
+        return None
+
+    def shortcut(self, graph: bytes) -> Shortcut | None:
+        """A faster way through one of the exported ONNX graphs, if there is one."""
         return None
 
     def settings(self) -> type[ArchitectureSettings]: ...
@@ -99,6 +104,11 @@ class _Mdeep(Implementation):
         from lncsift.models.mdeep.on_gpu import adapt
 
         return adapt
+
+    def shortcut(self, graph: bytes) -> Shortcut | None:
+        from lncsift.models.mdeep.look_ups import shortcut
+
+        return shortcut(graph)
 
     def settings(self) -> type[ArchitectureSettings]:
         from lncsift.models.mdeep.settings import MdeepSettings

@@ -53,7 +53,7 @@ def load_model(
 def read_tables(bundle: Bundle) -> dict[str, NDArray[Any]]:
     try:
         with np.load(bundle.folder / TABLES) as arrays:
-            tables = {name: _aligned(table) for name, table in arrays.items()}
+            tables = {name: aligned(table) for name, table in arrays.items()}
         # Kernels index this table unchecked.
         if tables["hexamers"].shape != (HEXAMERS,):
             raise ValueError("the hexamer table has the wrong size")
@@ -62,7 +62,7 @@ def read_tables(bundle: Bundle) -> dict[str, NDArray[Any]]:
     return tables
 
 
-def _aligned(table: NDArray[Any]) -> NDArray[Any]:
+def aligned(table: NDArray[Any]) -> NDArray[Any]:
     """A copy that starts on a cache line, so that fetching a 64-byte row touches one line and not two."""
     room = np.empty(table.nbytes + 64, np.uint8)
     copy = room[-room.ctypes.data % 64 :][: table.nbytes].view(table.dtype).reshape(table.shape)

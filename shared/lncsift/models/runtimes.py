@@ -1,6 +1,6 @@
 """The two ways to execute a bundle's networks. Both may be called from several threads at once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 
 from lncsift._util.arrays import Floats
 from lncsift.errors import ModelError, UsageError
+from lncsift.models.architectures import ARCHITECTURES
 from lncsift.models.bundle import Bundle
 from lncsift.options import Device, RuntimeName, check_choice
 
 Inputs = Mapping[str, NDArray[Any]]
+Shortcut = tuple[bytes, Callable[[Inputs], Inputs]]
+"""What is left of an ONNX graph, and the step that turns the whole graph's inputs into those of the rest."""
 
 
 class Runtime(Protocol):
@@ -35,19 +38,20 @@ class OnnxRuntime:
         # Chunks already run on every core, one to a thread.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        self._sessions = {}
         try:
-            # Given as bytes, a graph cannot name other files as its external data.
-            self._sessions = {
-                name: onnxruntime.InferenceSession(
-                    bundle.onnx_path(name).read_bytes(), options, providers=["CPUExecutionProvider"]
-                )
-                for name in bundle.networks
-            }
+            for name in bundle.networks:
+                # Given as bytes, a graph cannot name other files as its external data.
+                whole = bundle.onnx_path(name).read_bytes()
+                graph, prepare = ARCHITECTURES[bundle.architecture].shortcut(whole) or (whole, dict)
+                session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+                self._sessions[name] = session, prepare
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise ModelError(f"{bundle.folder}: cannot load the model's ONNX graph ({error})") from error
 
     def run(self, network: str, inputs: Inputs) -> Floats:
-        return np.asarray(self._sessions[network].run(None, dict(inputs))[0], np.float32).reshape(-1)
+        session, prepare = self._sessions[network]
+        return np.asarray(session.run(None, prepare(inputs))[0], np.float32).reshape(-1)
 
 
 class TensorFlowRuntime:

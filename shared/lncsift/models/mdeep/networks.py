@@ -6,9 +6,16 @@ import keras
 from keras import layers, ops
 
 from lncsift.features.encodings import ONE_HOT
-from lncsift.models.mdeep.scoring import TILE, WINDOW, WINDOWS_PER_TILE, Settings, branches_of, tiles_at_most
+from lncsift.models.mdeep.scoring import (
+    FILTERS,
+    TILE,
+    WINDOW,
+    WINDOWS_PER_TILE,
+    Settings,
+    branches_of,
+    tiles_at_most,
+)
 
-FILTERS = 64
 DROPOUT = 0.5
 DAMPING = 0.1
 KMER_PENALTY = 1e-3

@@ -23,6 +23,7 @@ from lncsift.options import Hybrid
 from lncsift.sequences.batch import Batch, offsets_of
 
 BRANCHES = ("ofh", "kmer", "cnn")
+FILTERS = 64
 WINDOW = 200
 WINDOWS_PER_TILE = 32
 TILE = WINDOW + WINDOWS_PER_TILE - 1

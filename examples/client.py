@@ -2,7 +2,7 @@
 
 Start `lncsift serve`, or set LNCSIFT_URL and LNCSIFT_API_KEY. Then:
 
-    python examples/client.py examples/transcripts.fa results
+    python examples/client.py examples/transcripts.fa job
 """
 
 import sys

@@ -44,7 +44,7 @@ def main() -> None:
         print(
             f"The stack is up at {cluster.url}, with its logs in {servers.folder}. In another terminal:\n"
             f"  source {shlex.quote(str(settings_file))}\n"
-            "  lncsift submit examples/transcripts.fa --outdir results\n"
+            "  lncsift submit examples/transcripts.fa --outdir job\n"
             "Press Ctrl-C to stop it.",
             flush=True,
         )

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from lncsift import __version__
 from lncsift.client import Options
 from scripts.cluster import Cluster
 from scripts.servers import free_port
@@ -95,6 +96,7 @@ def test_no_job_fails_or_mixes_releases(old, servers, tmp_path):
         assert_same_calls(outcomes[0].table, predicted(many, model=old_model))
         assert_same_calls(outcomes[1].table, predicted(gtf, genome, old_model))
         assert_same_calls(outcomes[2].table, predicted(gtf, genome))
+        assert {outcome.provenance["software"]["lncsift"] for outcome in outcomes} == {__version__}
         workers = {chunk["worker"] for outcome in outcomes for chunk in outcome.provenance["chunks"]}
         assert {worker.rpartition(":")[2] for worker in workers} <= set(
             re.findall(r'"pid": (\d+)', new_worker.output())
@@ -103,7 +105,7 @@ def test_no_job_fails_or_mixes_releases(old, servers, tmp_path):
         # Alone again, the old worker does the old API's job and leaves the new one's.
         new_worker.stop()
         newer, older = through_new.submit(EXAMPLE), through_old.submit(EXAMPLE)
-        succeeded(through_new, older, tmp_path)
+        assert succeeded(through_new, older, tmp_path).provenance["software"]["lncsift"] == "0.1.0"
         assert through_old.job(newer.id).state == "queued" and newer.id not in old_worker.output()
         new_worker.start()
         succeeded(through_old, newer, tmp_path)

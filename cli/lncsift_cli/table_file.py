@@ -1,6 +1,5 @@
 """Where a command writes a table: stdout, unless it was given a file."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,10 +15,10 @@ from lncsift.results.table_file import writing_table_file
 def open_table_file(output: Path | None, *, force: bool) -> Iterator[BinaryIO]:
     if output is None:
         try:
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
+            # Under PYTHONUNBUFFERED, `sys.stdout.buffer` would drop what a full disk does not take.
+            with open(sys.stdout.fileno(), "wb", closefd=False) as table:
+                yield table
         except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise typer.Exit from None
     else:
         with writing_table_file(output, force=force) as table:

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import random
+import resource
 import shutil
 import subprocess
 import sys
@@ -243,3 +244,17 @@ def test_the_quick_exit_neither_loses_buffered_output_nor_hides_that_it_could_no
     assert subprocess.check_output([*LNCSIFT, "--version"], env=env).startswith(b"lncsift ")
     with Path("/dev/full").open("wb") as full:
         assert subprocess.run([*LNCSIFT, "--version"], env=env, stdout=full).returncode
+
+
+def test_a_table_that_stdout_cannot_hold_is_an_error_even_unbuffered(tmp_path):
+    """Containers often set PYTHONUNBUFFERED, under which a write may take only a part, and say nothing."""
+    lncsift("predict", EXAMPLE)  # Compiles, while files may still be large.
+    with (tmp_path / "table.tsv").open("wb") as table:
+        done = subprocess.run(
+            [*LNCSIFT, "predict", EXAMPLE],
+            stdout=table,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        )
+    assert (done.returncode, done.stderr) == (1, b"Error: File too large\n")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lncsift.sequences.annotation import intervals
 from lncsift.sequences.annotation.attributes import SPARE_BYTES, Tags
-from lncsift.sequences.texts import Names, Texts, concatenate, interleave
+from lncsift.sequences.texts import Names, Texts, concatenate, count_byte, interleave
 
 
 def made_of(*scraps, most=8):
@@ -98,3 +98,8 @@ def test_intervals_behave_as_sets(spans, others):
             [at for at, other in enumerate(others) if covered([span]) <= covered([other])] or [-1]
         )
         assert holds == any(covered([other]) <= covered([span]) for other in others)
+
+
+@given(st.binary(max_size=300).map(lambda text: text.translate(b">A\xbe\n" * 64)))
+def test_counting_a_byte(text):
+    assert count_byte(np.frombuffer(text, np.uint8), ord(">")) == text.count(b">")

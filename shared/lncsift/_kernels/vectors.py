@@ -40,16 +40,18 @@ def _shuffle(builder: Any, value: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(value, value, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order))
 
 
+def _repeat(builder: Any, value: Any, vector: Vector) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, vector.lanes), None)
+    return _shuffle(builder, builder.insert_element(empty, value, ir.IntType(32)(0)), [0] * vector.lanes)
+
+
 @_intrinsic
 def repeat(_: Any, value: Any, lanes: Any) -> Any:
     """`value` in every lane. `lanes` is a constant."""
     vector = Vector(value, lanes.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        empty = ir.Constant(context.get_value_type(vector), None)
-        return _shuffle(
-            builder, builder.insert_element(empty, arguments[0], ir.IntType(32)(0)), [0] * vector.lanes
-        )
+        return _repeat(builder, arguments[0], vector)
 
     return vector(value, lanes), generate
 
@@ -76,11 +78,49 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @_intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring an item into the cache. Any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, array, arguments[0], arguments[1], Vector(array.dtype, 1))
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        for_reading, keep_near, is_data = word(0), word(3), word(1)
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", (), kind)
+        builder.call(function, [address, for_reading, keep_near, is_data])
+
+    return types.void(array, types.int64), generate
+
+
+@_intrinsic
 def add(_: Any, left: Any, right: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return (builder.fadd if isinstance(left.dtype, types.Float) else builder.add)(*arguments)
 
     return left(left, left), generate
+
+
+@_intrinsic
+def saturating_add(_: Any, left: Any, right: Any) -> Any:
+    """Of signed integers, which stop at their least and greatest values."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind, name = arguments[0].type, f"llvm.sadd.sat.v{left.lanes}i{left.dtype.bitwidth}"
+        return builder.call(
+            builder.module.declare_intrinsic(name, (), ir.FunctionType(kind, [kind] * 2)), arguments
+        )
+
+    return left(left, left), generate
+
+
+@_intrinsic
+def scaled(_: Any, vector: Any, factor: Any) -> Any:
+    """Of floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fmul(arguments[0], _repeat(builder, arguments[1], vector))
+
+    return vector(vector, vector.dtype), generate
 
 
 @_intrinsic
@@ -104,15 +144,28 @@ def if_greater(_: Any, left: Any, right: Any, value: Any) -> Any:
     return value(left, left, value), generate
 
 
+def _bits(builder: Any, truths: Any) -> Any:
+    return builder.zext(builder.bitcast(truths, ir.IntType(truths.type.count)), ir.IntType(64))
+
+
 @_intrinsic
 def greater_bits(_: Any, left: Any, right: Any) -> Any:
     """A bit for each lane, set where `left > right`. The first lane is the lowest."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.bitcast(_greater(builder, left, *arguments), ir.IntType(left.lanes))
-        return builder.zext(bits, ir.IntType(64))
+        return _bits(builder, _greater(builder, left, *arguments))
 
     return types.int64(left, left), generate
+
+
+@_intrinsic
+def equal_bits(_: Any, vector: Any, value: Any) -> Any:
+    """A bit for each lane, set where it holds this integer."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _bits(builder, builder.icmp_signed("==", arguments[0], _repeat(builder, arguments[1], vector)))
+
+    return types.int64(vector, vector.dtype), generate
 
 
 @_intrinsic
@@ -121,6 +174,24 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@_intrinsic
+def highest_bit(_: Any, bits: Any) -> Any:
+    """The place of the highest set bit, or -1 if there is none."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sub(ir.IntType(64)(63), builder.ctlz(arguments[0], ir.IntType(1)(0)))
+
+    return types.int64(types.int64), generate
+
+
+@_intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
 
     return types.int64(types.int64), generate
 

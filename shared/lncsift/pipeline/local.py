@@ -24,6 +24,8 @@ from lncsift.sequences.inputs import FurtherInputs, read_chunks
 from lncsift.sequences.source import Openable, Opened, Source, open_source
 
 _Rendered = TypeVar("_Rendered")
+# Among the threads' chunks. Each chunk has a cost of its own, so few threads take larger ones.
+_SHARED_BYTES = 16 << 20
 
 Inputs = Mapping[Role, Openable]
 
@@ -33,7 +35,7 @@ class LocalRun:
     model: Model
     options: Options = field(default_factory=Options)
     threads: int = field(default_factory=default_threads)
-    chunk_bytes: int = CHUNK_BYTES
+    chunk_bytes: int | None = None
     progress: Progress = no_progress
     shared: FurtherInputs | None = None
 
@@ -147,9 +149,8 @@ class LocalRun:
             rendered = render(classify_chunk(chunk, self.model, self.options))
             return rendered, round(time.perf_counter() - start, 3)
 
-        chunks = read_chunks(
-            sources, self.options, self.chunk_bytes, self.progress, self.threads, self.shared
-        )
+        size = self.chunk_bytes or max(CHUNK_BYTES, _SHARED_BYTES // max(self.threads, 2))
+        chunks = read_chunks(sources, self.options, size, self.progress, self.threads, self.shared)
         return ordered_map(process, chunks, self.threads)
 
 

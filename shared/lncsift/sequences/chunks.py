@@ -7,6 +7,7 @@ import re
 import string
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Self
 
 import numpy as np
@@ -16,8 +17,10 @@ from lncsift.errors import InputError
 from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, skip_preamble
 from lncsift.sequences.rewriting import as_fasta
 from lncsift.sequences.source import Readable, Source
+from lncsift.sequences.texts import count_byte
 
 CHUNK_BYTES = 3 << 20
+_FIRST_CHUNK_BYTES = 1 << 19
 MAX_NUCLEOTIDES = 2_000_000
 # Room for the longest allowed record with a CRLF after every base.
 MAX_RECORD_BYTES = 4 * MAX_NUCLEOTIDES
@@ -71,14 +74,18 @@ class Chunk:
 def cut_fasta(
     source: Source, chunk_bytes: int = CHUNK_BYTES, *, keep_overflow: bool = False
 ) -> Iterator[Chunk]:
-    """Yield chunks of about `chunk_bytes`, or of one record where that is longer. FASTQ is read as FASTA."""
+    """Yield chunks of up to about `chunk_bytes`, or of one record where that is longer.
+
+    The first are smaller, so that even a small input gives every thread work. FASTQ is read as FASTA.
+    """
+    sizes = (min(_FIRST_CHUNK_BYTES * (1 + done), chunk_bytes) for done in count())
     head = source.read(MAX_PREAMBLE_BYTES)
     stream: Readable = source
     if rewritten := as_fasta(head, source):
         stream, head = rewritten, rewritten.read(MAX_PREAMBLE_BYTES)
     text = skip_preamble(head, source.name)
     start = 0
-    wanted = chunk_bytes
+    wanted = next(sizes)
     while True:
         missing = wanted - (len(text) - start)
         if missing > 0:
@@ -87,7 +94,7 @@ def cut_fasta(
             # As a rule, a record starts on a whole line of the new text, and one copy makes the chunk.
             if line_end >= 0 and (end := _last_record_start(more, line_end, missing)) > line_end:
                 yield from _uncrowded(check_headers(text[start:] + memoryview(more)[:end], source.name))
-                text, start, wanted = more, end, chunk_bytes
+                text, start, wanted = more, end, next(sizes)
                 continue
             text, start = text[start:] + more, 0
             if len(text) < wanted:
@@ -95,12 +102,12 @@ def cut_fasta(
         end = _last_record_start(text, start, start + wanted)
         if end > start:
             yield from _uncrowded(check_headers(text[start:end], source.name))
-            start, wanted = end, chunk_bytes
+            start, wanted = end, next(sizes)
         elif wanted <= MAX_RECORD_BYTES:
             wanted *= 2
         else:
             text = yield from _pass_overlong(check_headers(text[start:], source.name), stream, keep_overflow)
-            start, wanted = 0, chunk_bytes
+            start, wanted = 0, next(sizes)
     if text:
         yield from _uncrowded(check_headers(text, source.name))
 
@@ -120,7 +127,7 @@ def next_record_start(text: bytes, at: int) -> int:
 
 
 def _uncrowded(text: bytes) -> Iterator[Chunk]:
-    if np.count_nonzero(np.frombuffer(text, np.uint8) == ord(">")) > MAX_CHUNK_RECORDS:
+    if count_byte(np.frombuffer(text, np.uint8), ord(">")) > MAX_CHUNK_RECORDS:
         middle = _last_record_start(text, 0, len(text) // 2) or next_record_start(text, len(text) // 2)
         if middle < len(text):
             yield from _uncrowded(text[:middle])

@@ -18,7 +18,7 @@ from lncsift.sequences.batch import CODES, A, Batch, C, G, N, T
 from lncsift.sequences.chunks import MAX_NUCLEOTIDES, Chunk, cut_fasta
 from lncsift.sequences.mending import says_no_sequence, with_line_end, without_debris, without_quote
 from lncsift.sequences.source import open_source
-from lncsift.sequences.texts import Texts
+from lncsift.sequences.texts import Texts, count_byte
 
 
 class Defect(IntEnum):
@@ -74,7 +74,7 @@ for _kind, _members in (
 _KINDS[CODES < N] = CODES[CODES < N]
 _LF, _CR, _MARK = b"\n\r>"
 _LOWER_A, _LOWER_C, _LOWER_G, _LOWER_U = b"acgu"
-_LANES = 32
+_LANES = 64
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ def _mended(chunk: Chunk, records: Records) -> Records:
 
 def _records(chunk: Chunk) -> Records:
     text = np.frombuffer(b"" if chunk.overflow else chunk.text, np.uint8)
-    most = int(np.count_nonzero(text == _MARK))
+    most = count_byte(text, _MARK)
     layout = np.zeros(most, RECORD)
     offsets = np.zeros(most + 1, np.int64)
     bases, codes = np.empty((2, len(text) + _LANES), np.uint8)

@@ -23,7 +23,6 @@ from benchmarks.inputs import benchmark_input, count_nucleotides, sequences, wri
 from lncsift._util.allocator import keep_freed_memory
 from lncsift._util.arrays import Floats
 from lncsift._util.parallel import default_threads
-from lncsift.jobs.admission import SLOW_CHUNK_BYTES
 from lncsift.models.bundle import Bundle, shipped_names
 from lncsift.models.keras_backend import inference_functions
 from lncsift.models.model import load_model
@@ -90,7 +89,7 @@ def measure(name: str, large: Path, small: Path, backwards: Path, tf32: bool) ->
     fed_by_every, fed_by_one = rate(gpu, large), rate(replace(gpu, threads=1), small)
     memory = (runtime.card.memory_stats() or {}).get("peak_bytes_in_use", np.nan)
     found = probabilities(gpu, small)
-    moved = probabilities(replace(gpu, threads=1, chunk_bytes=SLOW_CHUNK_BYTES), backwards)[::-1]
+    moved = probabilities(replace(gpu, threads=1, chunk_bytes=1 << 20), backwards)[::-1]
     size, threads = count_nucleotides(large) / 1e6, default_threads()
     return {
         "Device": runtime.card.device_kind,

@@ -26,12 +26,15 @@ region\t.\tgene\t1375\t2121\t.\t+\t.\tID=gene:G;Name=a%2Cb
 region\t.\tmRNA\t1375\t2121\t.\t+\t.\tID=transcript:T%2C1;Parent=gene:G;transcript_id=T%2C1
 region\t.\texon\t1375\t2121\t.\t+\t.\tParent=transcript:T%2C1
 """
+# A scaffold's gap takes a kernel that the examples do not.
+GAPPED = ">gapped\nATGGCCAAGNNNNNNGAGCTGTAA\n"
 
 
 def commands():
     files = "fasta,peptides,cds" + (",parquet" if find_spec("pyarrow") else "")
     return [
         ["predict", FASTA],
+        ["predict", "gapped.fa"],
         ["predict", FASTA, "--strand", "both", "--features", "--write", files, "--outdir", "folder"],
         ["predict", FASTA, "--strand", "forward", "--genetic-code", "6", "--format", "cpc2"],
         ["predict", FASTA, "--model", "mdeep", "--format", "cpat"],
@@ -56,6 +59,7 @@ def main():
         Path(os.devnull).open("w") as nowhere,
         redirect_stdout(nowhere),
     ):
+        Path("gapped.fa").write_text(GAPPED)
         Path("small.gff3").write_text(GFF3)
         for command in commands():
             if build_app(command[0])(list(map(str, command)), standalone_mode=False):

@@ -42,7 +42,6 @@ from lncsift.features.hexamers import count_hexamers, log_odds
 from lncsift.features.orfs import TABLES_FILE
 from lncsift.models.fitting.examples import SURE_CDS, Examples
 from lncsift.sequences.batch import Batch, C, G
-from lncsift.sequences.genetic_codes import STANDARD_CODE
 from lncsift.training.dataset import read_dataset
 
 Tables = dict[str, NDArray[Any]]
@@ -53,7 +52,6 @@ GC_EDGES = (0.42, 0.52)
 USAGE_EDGES = (0.2, 0.27, 0.33, 0.4, 0.48)
 MITOCHONDRIAL_USAGES = 6
 CUTS_PER_GENE = 3
-UNITS = 32
 # Added to the network's logit. Whole mRNAs are the commoner, so this is as high as still leaves 78% of the
 # cut genes of `valid` right.
 FAVOUR_THE_ATG = 1.0
@@ -72,8 +70,7 @@ def learn(examples: Examples, organelles: list[str], is_whole: Bools, random: Ge
     }
     # Half the size on disk, and what the network is fitted to.
     tables = {name: table.astype(np.float16).astype(np.float32) for name, table in tables.items()}
-    standard = np.full(len(genes), STANDARD_CODE, np.uint8)
-    evidence = starts.start_evidence(genes.transcripts, rows, firsts, atgs, standard, tables)
+    evidence = starts.start_evidence(genes.transcripts, rows, firsts, atgs, starts.start_tables(tables))
     return {name: table.astype(np.float16) for name, table in tables.items()} | _network(evidence, is_start)
 
 
@@ -199,7 +196,12 @@ def _context(batch: Batch, rows: Ints, firsts: Ints, atgs: Ints, is_start: Bools
 def _network(evidence: NDArray[Any], is_start: Bools) -> Tables:
     scaler = StandardScaler().fit(evidence)
     network = MLPClassifier(
-        (UNITS,), alpha=0.02, batch_size=512, learning_rate_init=0.002, early_stopping=True, random_state=0
+        (starts.UNITS,),
+        alpha=0.02,
+        batch_size=512,
+        learning_rate_init=0.002,
+        early_stopping=True,
+        random_state=0,
     )
     network.fit(scaler.transform(evidence), is_start)
     weights = network.coefs_[0] / scaler.scale_[:, None]

@@ -101,18 +101,16 @@ def test_evidence_that_a_network_cannot_see_gets_no_share(tmp_path):
 
 @pytest.mark.parametrize("bundle", ["fused", RELEASED / "models" / "fused"])
 def test_withheld_evidence_is_what_the_network_standardises_to_zero(bundle):
-    from lncsift.models.fused.networks import squash
+    from lncsift.models.keras_backend import load_networks, start_tensorflow
 
+    start_tensorflow("cpu")
     model = load_model(bundle)
-    with np.load(model.bundle.weights_path("fused")) as weights:
-        mean = weights["arr_0"]
-    scalars = groups._training_means(model.bundle)["scalars"]
-    np.testing.assert_allclose(np.asarray(squash(scalars, model.bundle.settings)), mean, atol=1e-5)
+    members = [layer for layer in load_networks(model.bundle)["fused"].layers if "member" in layer.name]
+    at_zero = [member([np.zeros((1, each.shape[1])) for each in member.inputs])[0] for member in members]
     nothing = np.zeros((1, len(groups.GROUPS)), bool)
-    one, other = (
-        groups.evidence_groups(Batch.from_strings([each]), model, "L") for each in (MRNA, "ACGT" * 50)
-    )
-    assert one.logits(nothing) == other.logits(nothing)
+    for sequence in (MRNA, "ACGT" * 50):
+        found = groups.evidence_groups(Batch.from_strings([sequence]), model, "L").logits(nothing)
+        assert found[0] == pytest.approx(np.mean(at_zero), abs=1e-4)
 
 
 def test_shapley_values_split_what_groups_do_together():

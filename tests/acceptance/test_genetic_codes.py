@@ -132,3 +132,14 @@ def test_rrna_has_its_file_and_its_place_in_the_report(tmp_path, data):
 def test_the_methods_count_the_calls_that_rest_on_another_code(tmp_path, ciliate):
     noted = sum("genetic code" in call.note for call in library.predict(ciliate, outdir=tmp_path / "out"))
     assert noted and f"genetic code (n = {noted})" in (tmp_path / "out" / "report.html").read_text()
+
+
+def test_a_reversed_gene_in_another_code_is_found(genes):
+    """Other codes are tried in reverse unless the record surely codes as given."""
+    given = {f"t{index}": in_ciliate_code(gene) for index, gene in enumerate(genes)}
+    # Having read two strands halves the odds, so borderline genes are left out.
+    forward = library.predict(given, strand="forward")
+    found = [call.id for call in forward if "genetic code 6" in call.note and call.p_lncrna < 0.3]
+    calls = list(library.predict({name: reverse_complement(given[name]) for name in found}, strand="both"))
+    assert all("genetic code 6" in call.note for call in calls)
+    assert sum(call.strand == "-" for call in calls) >= 5

@@ -120,7 +120,7 @@ def test_the_calls_are_lncsifts_and_the_cut_off_gives_the_label(fasta, tmp_path,
 
 
 def test_an_rrna_that_looks_coding_stays_under_the_cut_off(tmp_path, monkeypatch):
-    monkeypatch.setattr("lncsift.calling.classify.is_rrna", lambda batch: np.ones(len(batch), bool))
+    monkeypatch.setattr("lncsift.calling.classify.is_rrna", lambda batch, rows: np.ones(len(rows), bool))
     calls = library.predict(EXAMPLE, strand="forward", output=tmp_path / "out", format="cpc2")
     rows = zip(calls, table_rows((tmp_path / "out").read_text()), strict=True)
     overruled = [row for call, row in rows if call.label == "rRNA" and call.p_lncrna < 0.5]

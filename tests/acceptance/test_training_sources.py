@@ -16,7 +16,7 @@ from lncsift.training import gathering
 from lncsift.training.dataset import read_dataset
 from lncsift.training.stand_ins import held_back, with_stand_ins
 from tests import support
-from tests.labelled import bases, cds, in_ciliate_code, lncrna, mrna, sequences, write_fasta, write_pair
+from tests.labelled import bases, cds, in_ciliate_code, lncrna, mrna, sequences, write_fasta
 
 GAP = 700
 
@@ -131,7 +131,14 @@ def test_too_few_lncrnas_fine_tune_the_default_on_stand_ins(tmp_path, source):
     assert "stand-ins for lncRNAs" in done.stderr and "the default model: " in done.stderr
     assert "These figures are for stand-ins" in card and f"--{source} " in card
     assert bundle.training["base"]["digest"] == find_bundle("fused").digest
-    report = lncsift.evaluate(*write_pair(tmp_path, "real", 100), bundle.folder, against="fused")
+    # The cut is set by this species' mRNAs, so it is judged on more of them, against real lncRNAs.
+    (tmp_path / "more").mkdir()
+    more = write_species(tmp_path / "more", 520, 400)[1]
+    unseen = (
+        write_fasta(tmp_path / "more/m.fa", map("".join, more["mrnas"][120:])),
+        write_fasta(tmp_path / "more/l.fa", more["lncrnas"]),
+    )
+    report = lncsift.evaluate(*unseen, bundle.folder, against="fused")
     assert report["balanced_accuracy"] > report["against"]["balanced_accuracy"]
 
 

@@ -1,5 +1,6 @@
 """The registry of architectures, and the checks on their settings. Nothing here needs TensorFlow."""
 
+import re
 import subprocess
 import sys
 from typing import get_args
@@ -51,11 +52,12 @@ def test_wrong_settings_are_refused_before_tensorflow_starts(tmp_path):
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_stored_settings_pass_unchanged(name):
     def chosen(bundle):
-        return {key: value for key, value in bundle.settings.items() if key != "evidence"}
+        return {key: value for key, value in bundle.settings.items() if key not in ("evidence", "layers")}
 
     for bundle in (find_bundle(name), find_bundle(RELEASED / "models" / name)):
         assert list(in_full(name, chosen(bundle), bundle.folder).items()) == list(chosen(bundle).items())
-    assert in_full(name, {}) == chosen(find_bundle(name))
+    on_its_card = dict(re.findall(r"--set (\w+)=(\S+)", find_bundle(name).training["command"]))
+    assert in_full(name, on_its_card) == chosen(find_bundle(name))
 
 
 def test_text_takes_the_type_of_its_setting():
@@ -83,7 +85,7 @@ def test_a_value_of_the_wrong_kind_is_refused_with_the_default(setting):
         ("fused", {"colour": "red"}, None, "fused has no setting 'colour'.*members=1, width=96, epochs=36"),
         ("fused", {"structural": "[]"}, None, "no setting 'structural'"),
         ("fused", {"weight_decay": -1}, None, "weight_decay must be from 0 to 10"),
-        ("fused", {"width": 8}, "fused", "width cannot change .* made with width=96"),
+        ("fused", {"width": 8}, "fused", "width cannot change .* made with width=128"),
         ("mdeep", {"k": 20}, None, "k must be from 1 to 8, not 20"),
         ("mdeep", {"maxlen": 100}, None, "maxlen must be from 231"),
         ("mdeep", {"branches": "ofh+rnn"}, None, "branches must be"),

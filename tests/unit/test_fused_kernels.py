@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 from lncsift.features.codons import SYMBOLS, with_ambiguous
 from lncsift.features.hexamers import count_hexamers, hexamer_scores, longest_orfs
 from lncsift.features.tails import without_tails
-from lncsift.models.fused import frames, regions
+from lncsift.models.fused import columns, evidence, frames, regions
 from lncsift.models.fused.codon_index import RESIDUES, TETRAPEPTIDES, CodonIndex, Region
-from lncsift.models.fused.frames import BEST, FIRST, LIKELIEST, LONGEST, RUNNER_UP, SCALE
-from lncsift.models.fused.structure import describe
+from lncsift.models.fused.frames import SCALE
+from lncsift.models.loaded import kept_model
 from lncsift.sequences.batch import Batch
-from tests.support import reverse_complement
+from tests.support import RELEASED, reverse_complement
 from tests.unit.strategies import batches, transcripts
 from tests.unit.twins import CODONS, HEXAMERS, STOPS, hexamer_numbers, stretches
 
@@ -26,8 +26,24 @@ RANDOM = np.random.default_rng(0)
 SCORES = RANDOM.integers(-150, 250, len(HEXAMERS))
 SCAN = with_ambiguous(SCORES).astype(np.int16)
 SCAN.reshape(SYMBOLS, SYMBOLS)[[CODONS.index(stop) for stop in STOPS]] = frames.STOP
-STACK = RANDOM.integers(-9, 9, (len(HEXAMERS), regions.STACKED_TABLES))
+STACK = RANDOM.integers(-9, 9, (len(HEXAMERS), columns.STACKED_TABLES))
 PEPTIDES = RANDOM.integers(-99, 99, TETRAPEPTIDES).astype(np.int16)
+TABLES = {
+    "scan": SCAN,
+    regions.STACK_KEY: np.stack([with_ambiguous(table) for table in STACK.T], 1).astype(np.float32),
+    regions.PHASES_KEY: np.stack([with_ambiguous(-table) for table in STACK.T], 1).astype(np.float32),
+    "peptides": PEPTIDES,
+    "utr5": with_ambiguous(SCORES).astype(np.int16),
+    "utr3": with_ambiguous(-SCORES).astype(np.int16),
+}
+
+
+def scanned(bodies, enough=frames.NEVER):
+    return frames.scan_frames(CodonIndex.of(Batch.from_strings(bodies)), SCAN, enough)
+
+
+def measured(bodies, whole=True):
+    return evidence.measure(Batch.from_strings(bodies), TABLES, whole=whole, detailed=True)
 
 
 def as_indexed(body):
@@ -59,22 +75,46 @@ def best_path(sequence):
 
 @given(batches)
 def test_segments(bodies):
-    found = frames.scan_frames(CodonIndex.of(Batch.from_strings(bodies)), SCAN)
+    found = scanned(bodies)
     for row, sequence in enumerate(map(as_indexed, bodies)):
         segments = [
             (*best_segment(sequence, start, stop), start, end, end > stop, -1 if atg is None else atg)
             for start, stop, end, atg in stretches(sequence)
         ]
         ranked = sorted((each for each in segments if each[2] > 0), key=lambda each: -each[2])
-        assert found.segments[row].tolist() == [*ranked, (0,) * 7, (0,) * 7][:2]
+        assert [*found[["best", "runner_up"]][row].tolist()] == [*ranked, (0,) * 7, (0,) * 7][:2]
         by_frame = [max(each[2] for each in segments if each[3] % 3 == frame) for frame in range(3)]
-        assert found.frame_scores[row].tolist() == by_frame
+        assert found["frame_scores"][row].tolist() == by_frame
         strong = [each[2] - frames.STRONG for each in segments if each[2] > frames.STRONG]
-        totals = found.totals[row]
+        totals = found[row]
         assert (totals["strong"], totals["excess"]) == (len(strong), sum(strong))
         assert totals["longest_stretch"] == max(each[4] - each[3] for each in segments)
-        assert totals["across_frames"] == best_path(sequence)
         assert (totals["atgs"], totals["stops"]) == (sequence.count("ATG"), sum(map(sequence.count, STOPS)))
+
+
+@given(st.lists(st.tuples(transcripts, st.integers(0, 150), transcripts), min_size=1, max_size=3), st.data())
+def test_the_scan_stops_once_a_segment_scores_enough(parts, data):
+    codons = st.sampled_from([codon for codon in CODONS if codon not in STOPS])
+    bodies = [
+        head + "".join(data.draw(st.lists(codons, min_size=count, max_size=count))) + tail
+        for head, count, tail in parts
+    ]
+    enough = 10 * SCALE
+    found = scanned(bodies, enough)
+    for row, sequence in enumerate(map(as_indexed, bodies)):
+        # The segments of the three stretches that are still open where the scan looks up.
+        looks = range(frames.CHECKED_EVERY, len(sequence) - 2, frames.CHECKED_EVERY)
+        ends = (
+            at
+            for at in looks
+            for start, stop, _, _ in stretches(sequence[: at + 2])[-3:]
+            if best_segment(sequence, start, stop)[2] > enough
+        )
+        assert found[row]["read"] == next(ends, len(sequence) - 2)
+        read = sequence[: found[row]["read"] + 2]
+        assert found[row]["best"]["score"] == max(
+            best_segment(sequence, start, stop)[2] for start, stop, _, _ in stretches(read)
+        )
 
 
 @given(batches)
@@ -83,7 +123,7 @@ def test_orfs_of_the_scan(bodies):
         cost = round(1.4 * frames.SCALE * math.log1p(orf[5]))
         return orf[2] + frames.LENGTH_CREDIT * (orf[1] - orf[0]) - cost
 
-    found = frames.scan_frames(CodonIndex.of(Batch.from_strings(bodies)), SCAN)
+    found = scanned(bodies)
     for row, sequence in enumerate(map(as_indexed, bodies)):
         every = [
             (
@@ -99,16 +139,20 @@ def test_orfs_of_the_scan(bodies):
             for upstream in [sequence[:atg].count("ATG")]
         ] or [(0,) * 6]
         longest = max(every, key=lambda orf: orf[1] - orf[0])
-        assert found.orfs[row].tolist() == [longest, max(every, key=merit), min(every)]
-        assert found.totals[row]["second_orf"] == sorted([0] + [orf[1] - orf[0] for orf in every])[-2]
+        assert found[["longest", "likeliest", "first"]][row].tolist() == (
+            longest,
+            max(every, key=merit),
+            min(every),
+        )
+        assert found[row]["second_orf"] == sorted([0] + [orf[1] - orf[0] for orf in every])[-2]
 
 
-def structure(found, length):
-    longest, likeliest, first = (found.orfs[:, which] for which in (LONGEST, LIKELIEST, FIRST))
-    best, runner_up, totals = found.segments[:, BEST], found.segments[:, RUNNER_UP], found.totals
+def structure(found, length, across):
+    longest, likeliest, first = (found[which] for which in ("longest", "likeliest", "first"))
+    best, runner_up, totals = found["best"], found["runner_up"], found
     stretch_length = best["stretch_end"] - best["stretch_start"]
     has_atg = best["atg"] >= 0
-    weakest_frame, middle_frame, _ = np.sort(found.frame_scores).T
+    weakest_frame, middle_frame, _ = np.sort(found["frame_scores"]).T
     gap = np.maximum(runner_up["start"] - best["end"], best["start"] - runner_up["end"])
     return {
         "length": length,
@@ -133,8 +177,8 @@ def structure(found, length):
         "runner_up_is_downstream": runner_up["start"] > best["start"],
         "weakest_frame_score": weakest_frame / SCALE,
         "middle_frame_score": middle_frame / SCALE,
-        "score_across_frames": totals["across_frames"] / SCALE,
-        "share_in_one_frame": best["score"] / (totals["across_frames"] + SCALE),
+        "score_across_frames": across / SCALE,
+        "share_in_one_frame": best["score"] / (across + SCALE),
         "strong_segments": totals["strong"],
         "strong_excess": totals["excess"] / SCALE,
         "longest_stretch": totals["longest_stretch"],
@@ -158,11 +202,11 @@ def orf_columns(name, orf, segment, length):
 
 @given(batches)
 def test_structure(bodies):
-    codon_index = CodonIndex.of(Batch.from_strings(bodies))
-    found, lengths = frames.scan_frames(codon_index, SCAN), codon_index.whole.ends + 2
-    gc = np.linspace(0, 1, len(bodies), dtype=np.float32)
-    expected = np.array([*structure(found, lengths).values(), gc], np.float32).T
-    assert describe(found, lengths, gc).view(np.float32).tolist() == expected.ravel().tolist()
+    sequences = [*map(as_indexed, bodies)]
+    expected = structure(scanned(bodies), *(np.array([*map(each, sequences)]) for each in (len, best_path)))
+    places = columns.FIRST_SCALARS[: len(expected)]
+    assert columns.NAMES[places].tolist() == list(expected)
+    assert measured(bodies)[:, places].tolist() == np.array([*expected.values()], np.float32).T.tolist()
 
 
 def codons_in(sequence, start, end, step):
@@ -193,21 +237,10 @@ def draw_region(data, sequence):
     return (start, end), Region(np.array([0, start, 0]), np.array([0, end, 0]))
 
 
-@given(transcripts, transcripts, st.data())
-def test_measures_of_regions(neighbour, body, data):
-    sequence, length = as_indexed(body), len(as_indexed(body)) - 2
-    (segment, segments), (orf, orf_region) = (draw_region(data, sequence) for _ in range(2))
-    tables = {
-        regions.STACK_KEY: np.stack([with_ambiguous(table) for table in STACK.T], 1).astype(np.float32),
-        "peptides": PEPTIDES,
-        "utr5": with_ambiguous(SCORES).astype(np.int16),
-        "utr3": with_ambiguous(-SCORES).astype(np.int16),
-    }
-    codon_index = CodonIndex.of(Batch.from_strings([neighbour, body, neighbour]))
-    sums, composition = (
-        found[1] for found in regions.measure_regions(codon_index, segments, orf_region, tables)
-    )
-
+@given(transcripts, transcripts)
+def test_measures_of_regions(neighbour, body):
+    sequence, length, found = as_indexed(body), len(as_indexed(body)) - 2, scanned([body])[0]
+    segment, orf = (found[name].tolist()[:2] for name in ("best", "likeliest"))
     expected = {}
     for name, (start, end) in (("segment", segment), ("orf", orf)):
         codons, count = codons_in(sequence, start, end, 3), (end - start) / 3
@@ -225,9 +258,14 @@ def test_measures_of_regions(neighbour, body, data):
         )
     context = [
         sequence[at : at + 3] if 0 <= at < orf[1] - 3 else "NNN"
-        for at in np.add(regions.START_CONTEXT, orf[0])
+        for at in np.add(columns.START_CONTEXT, orf[0])
     ]
     expected |= {
+        "phases": with_mean(
+            -STACK[hexamer_numbers("".join(codons_in(sequence, *segment, 3)), 3)].sum(0),
+            (min(segment[1], length) - segment[0]) / 3,
+        ),
+        "gc": sum(shares(codons_in(sequence, 0, length, 1), lambda codon: codon[0], "CG")),
         "triplets": shares(codons_in(sequence, 0, length, 1), str, CODONS),
         "segment_codons": shares(codons_in(sequence, *segment, 3), str, CODONS),
         "orf_residues": shares(codons_in(sequence, *orf, 3), residue, RESIDUES),
@@ -236,21 +274,38 @@ def test_measures_of_regions(neighbour, body, data):
             float(base == each and "N" not in codon) for codon in context for base in codon for each in "ACGT"
         ],
     }
-    found = {name: record[name].tolist() for record in (sums, composition) for name in record.dtype.names}
-    assert found == {name: pytest.approx(values, rel=1e-5) for name, values in expected.items()}
+    values = measured([neighbour, body, neighbour])[1]
+    assert {name: values[name == columns.NAMES].tolist() for name in expected} == {
+        name: pytest.approx(np.ravel(each).tolist(), rel=1e-5) for name, each in expected.items()
+    }
+    assert {*expected, *structure(scanned([body]), 1, 0), "unread"} == set(columns.NAMES)
 
 
-@given(transcripts, transcripts, st.data())
-def test_phases_of_a_segment(neighbour, body, data):
-    sequence = as_indexed(body)
-    (start, end), segments = draw_region(data, sequence)
-    codon_index = CodonIndex.of(Batch.from_strings([neighbour, body, neighbour]))
-    stack = np.stack([with_ambiguous(table) for table in STACK.T], 1).astype(np.float32)
-    sums = STACK[hexamer_numbers("".join(codons_in(sequence, start, end, 3)), 3)].sum(0)
-    expected = with_mean(sums, (min(end, len(sequence) - 2) - start) / 3)
-    assert regions.measure_phases(codon_index, segments, stack)[1].tolist() == pytest.approx(
-        expected, rel=1e-5
-    )
+@pytest.mark.parametrize("bundle", ["fused", RELEASED / "models" / "fused"])
+@given(batches)
+def test_no_evidence_comes_from_a_neighbour(bundle, bodies):
+    """Kernels read past a transcript's end, to stay in whole vectors."""
+    tables = kept_model(bundle, None, "cpu").tables
+    together = evidence.measure(Batch.from_strings(bodies), tables, whole=False, detailed=True)
+    alone = [
+        evidence.measure(Batch.from_strings([body]), tables, whole=False, detailed=True)[0] for body in bodies
+    ]
+    assert together.tolist() == [each.tolist() for each in alone]
+
+
+@given(st.lists(st.floats(-(2**21), 2**21, width=32), min_size=1, max_size=len(columns.NAMES)))
+def test_standardising(values):
+    def squashed(value):
+        share, doublings = math.frexp(1 + abs(value))
+        return math.copysign(doublings + 2 * share - 2, value)
+
+    scales = np.random.default_rng(0).uniform(0, 2, (2, len(columns.NAMES))).astype(np.float32)
+    expected = [
+        np.clip((squashed(value) - mean) * factor, -evidence.CLIP, evidence.CLIP)
+        for value, mean, factor in zip(values, *scales, strict=False)
+    ]
+    found = evidence.standardise(np.array([values], np.float32), scales)
+    assert found[0].tolist() == pytest.approx(expected, abs=1e-4)
 
 
 @given(transcripts, transcripts, st.data())

@@ -89,15 +89,14 @@ def start_logit(values):
     return np.append(units, 1) @ TABLES["start_output"]
 
 
-@given(transcripts, transcripts, genetic_codes, st.data())
-def test_evidence_for_a_start(neighbour, sequence, code, data):
+@given(transcripts, transcripts, st.data())
+def test_evidence_for_a_start(neighbour, sequence, data):
+    """Its network, and other genetic codes, are checked through the reported ORF."""
     atg = data.draw(st.integers(0, len(sequence)))
     first = atg - 3 * data.draw(st.integers(0, atg // 3))
-    batch, codes = Batch.from_strings([neighbour, sequence, neighbour]), np.array([1, code, 1], np.uint8)
-    found = starts.start_evidence(batch, np.array([1]), np.array([first]), np.array([atg]), codes, TABLES)
-    expected = evidence(sequence, first, atg, code)
-    assert found[0].tolist() == pytest.approx(expected, abs=1e-3)
-    assert starts.start_logits(found, TABLES)[0] == pytest.approx(start_logit(expected), abs=1e-2)
+    batch, places = Batch.from_strings([neighbour, sequence, neighbour]), np.array([[1], [first], [atg]])
+    found = starts.start_evidence(batch, *places, starts.start_tables(TABLES))
+    assert found[0].tolist() == pytest.approx(evidence(sequence, first, atg, 1), abs=1e-3)
 
 
 def reported_orf(sequence, head, tail, code):
@@ -184,9 +183,16 @@ def test_bases_covered_by_known_words(sequences, data):
     every = [word for sequence in sequences for word in words(sequence)]
     known = data.draw(st.lists(st.sampled_from(every), max_size=8)) if every else []
     batch = Batch.from_strings(sequences)
-    found = rrna.covered(batch, rrna.table_of(np.array(known, np.uint64)))
+    found = rrna.covered(batch, np.arange(len(batch)), rrna.table_of(np.array(known, np.uint64)))
     for row, sequence in enumerate(sequences):
         assert rrna.words_of(Batch.from_strings([sequence]).codes).tolist() == words(sequence)
         hits = [at for at, word in enumerate(words(sequence)) if word in known]
         noticed = any(at % rrna.SPACING == 0 for at in hits)
         assert found[row] == noticed * len({at + step for at in hits for step in range(rrna.WORD)})
+
+
+@given(st.lists(st.lists(st.integers(0, 900), min_size=64, max_size=64), min_size=1, max_size=3))
+def test_the_odds_of_mitochondrial_codon_usage(rows):
+    counts = np.array(rows)
+    own, other = ((counts @ TABLES[name].T).max(1) for name in ("mitochondrial_usages", "other_usages"))
+    assert mitochondria.mitochondrial_log_odds(counts).tolist() == (own - other).tolist()

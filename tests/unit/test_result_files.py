@@ -266,7 +266,11 @@ def test_only_transcripts_without_a_strand_follow_the_option(model, tmp_path, st
             lncsift.predict(tmp_path / "in.gff3", model, genome=tmp_path / "genome.fa", strand=strand)
         )
         expected = lncsift.predict(tmp_path / "in.fa", model, strand=as_fasta)
-        assert found == [replace(call, **gene.columns) for call, gene in zip(expected, genes, strict=True)]
+        for call, as_given, gene in zip(found, expected, genes, strict=True):
+            if as_given.note == "codes about as well when reversed":  # FASTA favours the strand given.
+                assert (call.label, call.strand) == ("coding", "-") and call.p_lncrna < as_given.p_lncrna
+            else:
+                assert call == replace(as_given, **gene.columns)
         assert any(call.strand == "-" for call in found) == (as_fasta != "forward")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from lncsift._util.arrays import Bools, Bytes, Ints
 from lncsift.calling.classified import Calls
-from lncsift.calling.labels import MIN_LNCRNA_LENGTH, Label, codes
+from lncsift.calling.labels import MIN_LNCRNA_LENGTH, Label, codes, surely_codes
 from lncsift.calling.readings import read_strand
 from lncsift.calling.strands import BEYOND_DOUBT, Scores, settle, worth_reversing
 from lncsift.features.orfs import find_orfs
@@ -36,9 +36,10 @@ def classify(records: Records, model: Model, options: Options, stranded: Bools |
     given[rows], given_codes[rows] = read_strand(bodies, model, options)
     wanted = unstranded & worth_reversing(given, scores.arbitrary, options.strand)
     flipped = bodies.take(np.flatnonzero(wanted[rows]), reverse=True)
-    other[wanted], other_codes[wanted] = read_strand(flipped, model, options)
+    settled = surely_codes(given[wanted], model.bundle.calibration)
+    other[wanted], other_codes[wanted] = read_strand(flipped, model, options, settled)
     ribosomal = given > BEYOND_DOUBT
-    ribosomal[ribosomal] = is_rrna(bodies.take(np.flatnonzero(ribosomal[rows])))
+    ribosomal[ribosomal] = is_rrna(bodies, np.flatnonzero(ribosomal[rows]))
 
     # A few A's at the end are as likely the transcript's own. Leading T's are a tail if it may lie reversed.
     poly_a, poly_t = (
@@ -75,14 +76,9 @@ def classify(records: Records, model: Model, options: Options, stranded: Bools |
 def _locate_orfs(
     records: Records, genetic_codes: Bytes, valid: Bools, reverse: Bools
 ) -> tuple[Ints, Ints, Bytes]:
-    starts, ends = np.zeros((2, len(records)), np.int64)
-    types = np.zeros(len(records), np.uint8)
-    for flip in (False, True):
-        rows = np.flatnonzero(valid & (reverse == flip))
-        orfs = find_orfs(records.sequences.take(rows, reverse=flip), genetic_codes[rows])
-        found = orfs.ends > 0
-        rows, first, last = rows[found], orfs.starts[found], orfs.ends[found]
-        if flip:
-            first, last = records.lengths[rows] - last, records.lengths[rows] - first
-        starts[rows], ends[rows], types[rows] = first + 1, last, orfs.types[found]
-    return starts, ends, types
+    orfs = find_orfs(records.sequences, genetic_codes, valid & ~reverse)
+    starts, ends, types, rows = orfs.starts, orfs.ends, orfs.types, np.flatnonzero(valid & reverse)
+    flipped = find_orfs(records.sequences.take(rows, reverse=True), genetic_codes[rows])
+    lengths = records.lengths[rows] * (flipped.ends > 0)
+    starts[rows], ends[rows], types[rows] = lengths - flipped.ends, lengths - flipped.starts, flipped.types
+    return starts + (ends > 0), ends, types

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lncsift._util.arrays import Bytes, Floats
+from lncsift._util.arrays import Bools, Bytes, Floats
 from lncsift.calling.labels import codes
 from lncsift.features.orfs import in_standard_code
 from lncsift.features.other_codes import promising_codes
@@ -22,17 +22,20 @@ class Readings(NamedTuple):
     genetic_codes: Bytes
 
 
-def read_strand(bodies: Batch, model: Model, options: Options) -> Readings:
+def read_strand(bodies: Batch, model: Model, options: Options, settled: Bools | bool = False) -> Readings:
+    """No other genetic code is tried where the record is `settled` by its other strand."""
     code = options.genetic_code or STANDARD_CODE
     p_lncrna = model.calibrated(model.logits(in_standard_code(bodies, code), options.hybrid))
     readings = Readings(p_lncrna, np.full(len(bodies), code, np.uint8))
     if not options.genetic_code and model.bundle.knows_other_codes:
-        _try_other_codes(bodies, model, options, readings)
+        _try_other_codes(bodies, model, options, readings, settled)
     return readings
 
 
-def _try_other_codes(bodies: Batch, model: Model, options: Options, readings: Readings) -> None:
-    noncoding = np.flatnonzero(~codes(readings.p_lncrna))
+def _try_other_codes(
+    bodies: Batch, model: Model, options: Options, readings: Readings, settled: Bools | bool
+) -> None:
+    noncoding = np.flatnonzero(~(codes(readings.p_lncrna) | settled))
     rows, tried, support = promising_codes(bodies, noncoding)
     if not len(rows):
         return

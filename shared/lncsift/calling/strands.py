@@ -13,7 +13,7 @@ from lncsift.calling.labels import codes, surely_codes, surely_noncoding
 from lncsift.models.bundle import Calibration
 from lncsift.options import Strand
 
-BEYOND_DOUBT = 0.01
+BEYOND_DOUBT = 0.04
 """A record that codes this surely as given is not read in reverse by default. That spares most long mRNAs."""
 FAVOUR_AS_GIVEN = 3
 """In odds. Half of all data are stranded, say, and the other half lie either way."""

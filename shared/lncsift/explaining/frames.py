@@ -12,7 +12,7 @@ from lncsift.features.codons import AMBIGUOUS_CODON, ATG, CODONS, IS_STOP, numbe
 from lncsift.features.hexamers import hexamer_scores
 from lncsift.features.orfs import MIN_ORF_LENGTH, NO_START, NO_STOP, ORF_TYPES, find_orfs
 from lncsift.features.recoding import recoded, spellings
-from lncsift.features.stretches import STRETCH, Scratch, find_stretches, stretch_scratch
+from lncsift.features.stretches import SLACK, STRETCH, Scratch, find_stretches, stretch_scratch
 from lncsift.sequences.batch import Batch
 
 RIVALS = 3
@@ -46,7 +46,8 @@ class ReadStrand:
         """The likeliest, and then the longest others from an ATG. `called` if the call is on this strand."""
         codons, likeliest = self._codons(), find_orfs(self.sequence, self.genetic_code)
         stretches = np.empty(len(codons) // 3 + 6, STRETCH)
-        stretches = stretches[: _cut(codons, stretch_scratch(len(codons) + 3), stretches)]
+        roomy = np.pad(codons, (0, SLACK))[: len(codons)]
+        stretches = stretches[: _cut(roomy, stretch_scratch(len(codons) + 3), stretches)]
         starts, stops, ends = (stretches[name].astype(np.int64) for name in ("atg", "stop", "end"))
         rivals = np.flatnonzero((ends - starts >= MIN_ORF_LENGTH) & (ends != likeliest.ends[0]))
         rivals = rivals[np.argsort((starts - ends)[rivals], kind="stable")[:RIVALS]]

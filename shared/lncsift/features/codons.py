@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lncsift._kernels import vectors
 from lncsift._kernels.jit import inline
 from lncsift._util.arrays import Bytes, Ints
 from lncsift.sequences.batch import N
@@ -14,6 +15,8 @@ CODONS = 64
 HEXAMERS = 4096
 AMBIGUOUS_CODON = 64
 SYMBOLS = CODONS + 1
+AHEAD = 128
+_FETCHED, _CACHE_LINE = 2048, 64
 
 
 def codon_number(codon: str) -> int:
@@ -47,6 +50,16 @@ def number_codons(transcript: Bytes, scratch: Bytes) -> Bytes:
 
 
 @inline
+def number_ahead(codes: Bytes, start: int, end: int, scratch: Bytes) -> Bytes:
+    """The codons of `codes[start:end]`, and up to `AHEAD` more, so that the loop ends on a whole vector."""
+    codons = number_codons(codes[start : start + (end - start + AHEAD - 1 & -AHEAD) + 2], scratch)
+    # The next transcript arrives from memory while this one is worked on.
+    for position in range(max(end, start + _FETCHED), end + _FETCHED, _CACHE_LINE):
+        vectors.prefetch(codes, position)
+    return codons
+
+
+@inline
 def number_pairs(codons: Bytes, pairs: NDArray[np.uint16]) -> None:
     """The hexamer at each position, as a row of a table made by `with_ambiguous`."""
     following = codons[3:]
@@ -62,9 +75,14 @@ def is_stop(codon: int) -> bool:
 
 
 @inline
-def codon_at(transcript: Bytes, position: int) -> int:
-    first, second, third = transcript[position], transcript[position + 1], transcript[position + 2]
+def codon_of(first: int, second: int, third: int) -> int:
     return AMBIGUOUS_CODON if (first | second | third) >= N else 16 * first + 4 * second + third
+
+
+@inline
+def codon_at(transcript: Bytes, position: int) -> int:
+    at = np.uint64(position)
+    return codon_of(transcript[at], transcript[at + np.uint64(1)], transcript[at + np.uint64(2)])
 
 
 @inline

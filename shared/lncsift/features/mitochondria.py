@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._kernels.jit import kernel
-from lncsift._util.arrays import Bytes, Ints
+from lncsift._util.arrays import Bytes, Floats, Ints
 from lncsift.features.codons import BASES_OF, CODONS, SYMBOLS, codon_at, codon_number
 from lncsift.features.orfs import find_orfs, orf_tables
 from lncsift.sequences.batch import Batch, C, G
@@ -15,6 +15,16 @@ from lncsift.sequences.batch import Batch, C, G
 VERTEBRATES, MOULDS, INVERTEBRATES = 2, 4, 5
 # Vertebrates' mitochondria are richer in G and C than this, and most others poorer.
 VERTEBRATE_GC = 0.33
+
+_UNITS = 2**24  # The tables are half-precision, so in these they are whole numbers.
+# By codon: whether it is AGA or AGG, whether it is CGN, and its G's and C's.
+_TALLIES = np.column_stack(
+    [
+        np.isin(np.arange(CODONS), (codon_number("AGA"), codon_number("AGG"))),
+        (BASES_OF[:, :2] == (C, G)).all(1),
+        np.isin(BASES_OF, (C, G)).sum(1),
+    ]
+)
 
 
 def codon_counts(batch: Batch) -> Ints:
@@ -26,20 +36,22 @@ def codon_counts(batch: Batch) -> Ints:
 
 def mitochondrial_log_odds(counts: Ints) -> NDArray[np.float64]:
     """The best fit among mitochondria's codon usages, against the best among nuclear genes' and chance's."""
-    # The tables have few enough bits for these sums to be exact, in whatever order they are taken.
-    usages = (orf_tables()[name].astype(np.float64) for name in ("mitochondrial_usages", "other_usages"))
-    own, other = (np.einsum("rc,uc->ru", counts.astype(np.float64), each).max(1) for each in usages)
-    return np.asarray(own - other)
+    own, other = (_best_fits(counts, orf_tables()[name]) for name in ("mitochondrial_usages", "other_usages"))
+    return own - other
+
+
+def _best_fits(counts: Ints, usages: Floats) -> NDArray[np.float64]:
+    """Not by a matrix product, for which BLAS would start threads of its own."""
+    best = np.empty(len(counts))
+    _fit(np.ascontiguousarray(counts), np.rint(usages.astype(np.float64) * _UNITS).astype(np.int64), best)
+    return best
 
 
 def mitochondrial_codes(counts: Ints) -> Ints:
     """AGA and AGG are stops in vertebrates, serine in invertebrates, and most of the arginine in moulds."""
-    agr, cgn = (
-        counts[:, [codon_number(codon) for codon in codons]].sum(1)
-        for codons in (("AGA", "AGG"), ("CGA", "CGC", "CGG", "CGT"))
-    )
-    rich_in_gc = counts @ np.isin(BASES_OF, (C, G)).sum(1) > VERTEBRATE_GC * 3 * counts.sum(1)
-    return np.select([(agr == 0) & rich_in_gc, agr > 5 * cgn + 2], [VERTEBRATES, MOULDS], INVERTEBRATES)
+    agr, cgn, gc = (counts @ _TALLIES).T
+    vertebrate = (agr == 0) & (gc > VERTEBRATE_GC * 3 * counts.sum(1))
+    return np.where(vertebrate, VERTEBRATES, np.where(agr > 5 * cgn + 2, MOULDS, INVERTEBRATES))
 
 
 @kernel
@@ -47,3 +59,15 @@ def _count_codons(codes: Bytes, offsets: Ints, starts: Ints, ends: Ints, counts:
     for row in range(len(counts)):
         for position in range(offsets[row] + starts[row], offsets[row] + ends[row], 3):
             counts[row, codon_at(codes, position)] += 1
+
+
+@kernel
+def _fit(counts: Ints, usages: Ints, best: NDArray[np.float64]) -> None:
+    for row in range(len(counts)):
+        own, highest = counts[row], -np.inf
+        for usage in usages:
+            fit = 0
+            for codon in range(CODONS):
+                fit += own[codon] * usage[codon]
+            highest = max(highest, fit / _UNITS)
+        best[row] = highest

@@ -16,12 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._kernels.jit import inline, kernel, signed
-from lncsift._util.arrays import Bytes, Ints
-from lncsift.features.codons import CODONS, number_codons, pair_at, with_ambiguous
+from lncsift._util.arrays import Bools, Bytes, Floats, Ints
+from lncsift.features.codons import AHEAD, CODONS, number_ahead, pair_at, with_ambiguous
 from lncsift.features.recoding import recoded, spellings
-from lncsift.features.starts import start_evidence, start_logits
-from lncsift.features.stretches import Scratch, find_stretches, stretch_scratch
-from lncsift.features.tails import body_bounds
+from lncsift.features.starts import COLUMNS, StartTables, measure_start, start_logit, start_tables
+from lncsift.features.stretches import SLACK, Scratch, find_stretches, stretch_scratch
+from lncsift.features.tails import body_of
 from lncsift.sequences.batch import Batch
 from lncsift.sequences.genetic_codes import MITOCHONDRIAL_CODES, STANDARD_CODE
 
@@ -44,9 +44,7 @@ SCALE = 64
 
 _UPSTREAM_COSTS = np.rint(SCALE * UPSTREAM_COST * np.log1p(np.arange(256))).astype(np.int64)
 _IS_MITOCHONDRIAL = np.isin(np.arange(256), MITOCHONDRIAL_CODES).astype(np.uint8)
-_STRETCH = np.dtype(
-    [("start", np.int64), ("atg", np.int64), ("end", np.int64), ("has_stop", np.bool_)], align=True
-)
+_CANDIDATE = np.dtype([("stretch", np.uint32), ("first", np.int32), ("cost", np.int32)])
 
 
 @dataclass(frozen=True)
@@ -65,24 +63,22 @@ def orf_tables() -> Mapping[str, NDArray[Any]]:
         return {name: table.astype(np.float32) for name, table in arrays.items()}
 
 
-def find_orfs(batch: Batch, genetic_codes: int | Bytes = STANDARD_CODE) -> Orfs:
-    """Under one genetic code, or one for each transcript."""
-    tables, genetic_codes = orf_tables(), np.full(len(batch), genetic_codes, np.uint8)
-    room = int(batch.lengths.max(initial=0)) + 3
-    scratch = np.empty(room, np.uint8), stretch_scratch(room)
-    body_starts, body_ends = body_bounds(batch)
-    found = np.zeros(len(batch), _STRETCH)
-    coded = batch.codes, batch.offsets, genetic_codes, spellings()
-    _find(*coded, body_starts, body_ends, _merits(), *scratch, found)
-
-    starts, atgs, ends = found["start"], found["atg"], found["end"]
-    firsts = np.maximum(starts, body_starts + (starts - body_starts) % 3)
-    from_atg = atgs + MIN_ORF_LENGTH <= ends
-    in_doubt = np.flatnonzero(from_atg & (starts < 3) & (firsts < atgs))
-    evidence = start_evidence(batch, in_doubt, firsts[in_doubt], atgs[in_doubt], genetic_codes, tables)
-    from_atg[in_doubt] = start_logits(evidence, tables) > 0
-    types = (ends > 0) * (NO_START * ~from_atg + NO_STOP * ~found["has_stop"])
-    return Orfs(np.where(from_atg, atgs, starts), ends.copy(), types.astype(np.uint8))
+def find_orfs(batch: Batch, genetic_codes: int | Bytes = STANDARD_CODE, where: Bools | bool = True) -> Orfs:
+    """Under one genetic code, or one for each transcript. Only those marked in `where` get one."""
+    room = int(batch.lengths.max(initial=0)) + max(AHEAD, SLACK)
+    scratch = np.empty(room, np.uint8), stretch_scratch(room), np.empty(room // 3, _CANDIDATE)
+    orfs = Orfs(
+        np.zeros(len(batch), np.int64), np.zeros(len(batch), np.int64), np.zeros(len(batch), np.uint8)
+    )
+    coded = (
+        batch.codes,
+        batch.offsets,
+        np.full(len(batch), genetic_codes, np.uint8),
+        np.full(len(batch), where),
+    )
+    found = orfs.starts, orfs.ends, orfs.types
+    _find(*coded, spellings(), _merits(), _start_tables(), *scratch, np.empty(COLUMNS, np.float32), *found)
+    return orfs
 
 
 def in_standard_code(batch: Batch, genetic_codes: int | Bytes) -> Batch:
@@ -91,6 +87,11 @@ def in_standard_code(batch: Batch, genetic_codes: int | Bytes) -> Batch:
         return batch
     orfs = find_orfs(batch, genetic_codes)
     return recoded(batch, orfs.starts, orfs.ends, genetic_codes)
+
+
+@cache
+def _start_tables() -> StartTables:
+    return start_tables(orf_tables())
 
 
 @cache
@@ -112,48 +113,97 @@ def _merit(codons: Bytes, start: int, stop: int, merits: NDArray[np.int16]) -> i
     return total
 
 
+@inline
+def _in_body(position: int, body_start: int) -> int:
+    """The first place of its frame from there on that is not in a leading tail."""
+    return position if position >= body_start else body_start + (position - body_start) % 3
+
+
+@inline
+def _list_candidates(
+    stretches: NDArray[np.void], body_start: int, body_end: int, candidates: NDArray[np.void]
+) -> int:
+    """Which are long enough cannot be predicted, so each is written, and only those are counted."""
+    reach = body_end + 2  # A final TAA is still a stop.
+    longest = 0
+    for index in range(len(stretches)):
+        longest = max(longest, min(signed(stretches[index]["end"]), reach) - signed(stretches[index]["atg"]))
+    shortest = max(MIN_ORF_LENGTH, min(longest, RIVAL_CAP) // RIVAL_FRACTION)
+    count = 0
+    for index in range(len(stretches)):
+        stretch = stretches[index]
+        end, upstream = (
+            signed(stretch["end"]),
+            min(signed(stretch["upstream_atgs"]), len(_UPSTREAM_COSTS) - 1),
+        )
+        first = _in_body(signed(stretch["atg"]), body_start)
+        out = candidates[np.uint64(count)]
+        out["stretch"], out["first"], out["cost"] = index, first, _UPSTREAM_COSTS[np.uint64(upstream)]
+        count += min(end, reach) - first >= shortest
+        if stretch["start"] < 3:
+            first, out = _in_body(signed(stretch["start"]), body_start), candidates[np.uint64(count)]
+            cost = SCALE * (INTERNAL_COST if end == stretch["stop"] else NO_START_COST)
+            out["stretch"], out["first"], out["cost"] = index, first, cost
+            count += min(end, reach) - first >= shortest
+    return count
+
+
+@inline
+def _best_stretch(
+    codons: Bytes,
+    stretches: NDArray[np.void],
+    candidates: NDArray[np.void],
+    body_end: int,
+    merits: NDArray[np.int16],
+) -> int:
+    best, winner = -(2**62), candidates[0]["stretch"]
+    for index in range(len(candidates) if len(candidates) > 1 else 0):
+        candidate = candidates[index]
+        stop = min(signed(stretches[candidate["stretch"]]["stop"]), body_end)
+        merit = _merit(codons, signed(candidate["first"]), stop, merits) - candidate["cost"]
+        best, winner = max(best, merit), candidate["stretch"] if merit > best else winner
+    return signed(winner)
+
+
 @kernel
 def _find(
     codes: Bytes,
     offsets: Ints,
     genetic_codes: Bytes,
+    wanted: Bools,
     spellings: Bytes,
-    body_starts: Ints,
-    body_ends: Ints,
     all_merits: NDArray[np.int16],
+    tables: StartTables,
     codon_scratch: Bytes,
     scratch: Scratch,
-    found: NDArray[np.void],
+    candidates: NDArray[np.void],
+    evidence: Floats,
+    starts: Ints,
+    ends: Ints,
+    types: Bytes,
 ) -> None:
-    """Write the stretch of each transcript's best candidate."""
-    for row in range(len(found)):
-        codons = number_codons(codes[offsets[row] : offsets[row + 1]], codon_scratch)
-        if genetic_codes[row] != STANDARD_CODE:
+    for row in range(len(wanted)):
+        if not wanted[row]:
+            continue
+        transcript, code = codes[offsets[row] : offsets[row + 1]], genetic_codes[row]
+        codons = number_ahead(codes, offsets[row], offsets[row + 1], codon_scratch)[
+            : max(len(transcript) - 2, 0)
+        ]
+        if code != STANDARD_CODE:
+            spelling = spellings[code]
             for position in range(len(codons)):
-                codons[position] = spellings[genetic_codes[row], codons[position]]
-        merits = all_merits[_IS_MITOCHONDRIAL[genetic_codes[row]]]
+                codons[position] = spelling[codons[position]]
         stretches, _ = find_stretches(codons, scratch)
-        body_start, body_end = body_starts[row], body_ends[row]
-        reach = body_end + 2  # A final TAA is still a stop.
-        longest = 0
-        for index in range(len(stretches)):
-            stretch = stretches[index]
-            longest = max(longest, min(signed(stretch["end"]), reach) - signed(stretch["atg"]))
-        shortest = max(MIN_ORF_LENGTH, min(longest, RIVAL_CAP) // RIVAL_FRACTION)
-        best, winner = -np.inf, found[row]
-        for index in range(len(stretches)):
-            stretch = stretches[index]
-            end, stop = signed(stretch["end"]), signed(stretch["stop"])
-            for kind in range(1 + (stretch["start"] < 3)):
-                start = signed(stretch["start"] if kind == NO_START else stretch["atg"])
-                first = start if start >= body_start else body_start + (start - body_start) % 3
-                if min(end, reach) - first < shortest:
-                    continue
-                if kind == NO_START:
-                    cost = SCALE * (INTERNAL_COST if end == stop else NO_START_COST)
-                else:
-                    cost = _UPSTREAM_COSTS[min(signed(stretch["upstream_atgs"]), len(_UPSTREAM_COSTS) - 1)]
-                merit = _merit(codons, first, min(stop, body_end), merits) - cost
-                if merit > best:
-                    best, winner["start"], winner["atg"] = merit, stretch["start"], stretch["atg"]
-                    winner["end"], winner["has_stop"] = end, end > stop
+        body_start, body_end = body_of(transcript)
+        count = _list_candidates(stretches, body_start, body_end, candidates)
+        if not count:
+            continue
+        merits = all_merits[_IS_MITOCHONDRIAL[code]]
+        stretch = stretches[_best_stretch(codons, stretches, candidates[:count], body_end, merits)]
+        start, atg, end = signed(stretch["start"]), signed(stretch["atg"]), signed(stretch["end"])
+        from_atg = atg + MIN_ORF_LENGTH <= end
+        if from_atg and start < 3 and _in_body(start, body_start) < atg:
+            measure_start(codons, _in_body(start, body_start), atg, tables, evidence)
+            from_atg = start_logit(evidence, tables) > 0
+        starts[row], ends[row] = atg if from_atg else start, end
+        types[row] = NO_START * (not from_atg) + NO_STOP * (end == stretch["stop"])

@@ -15,10 +15,11 @@ from lncsift._kernels.jit import inline, kernel
 from lncsift._util.arrays import Bytes, Ints
 from lncsift.features import mitochondria
 from lncsift.features.codons import (
+    AHEAD,
     CODONS,
     IS_STOP,
     SYMBOLS,
-    number_codons,
+    number_ahead,
     number_pairs,
     with_ambiguous,
 )
@@ -40,7 +41,8 @@ MIN_SUSPECT_SCORE, SUSPECT_LENGTH_COST, MIN_TYPICAL_ODDS = 6, 3, 5
 TRUST, MAX_SUPPORT = 0.3, 6
 
 _LANES = len(SCANNED)
-_STOP = -(2**30)
+# A run is kept as so much above the least 16-bit number, so that one saturating addition is a whole step.
+_FLOOR = _STOP = -(2**15)
 
 
 class Trials(NamedTuple):
@@ -77,17 +79,19 @@ def promising_codes(batch: Batch, rows: Ints) -> Trials:
 
 
 def best_runs(batch: Batch, rows: Ints) -> NDArray[np.int32]:
-    """Under each of `SCANNED`, the score of the best run of hexamers that passes no stop, in any frame."""
-    scores = np.empty((len(rows), _LANES), np.int32)
-    room = batch.lengths.max(initial=0) + 2
-    _best_runs(
-        batch.codes, batch.offsets, rows, steps(), np.empty(room, np.uint8), np.empty(room, np.uint16), scores
-    )
-    return scores
+    """Under each of `SCANNED`, the score of the best run of hexamers that passes no stop, in any frame.
+
+    It is exact up to 512 in log-odds, far beyond any bound.
+    """
+    scores = np.empty((len(rows), _LANES), np.int16)
+    room = batch.lengths.max(initial=0) + 2 * AHEAD
+    scratch = np.zeros(room, np.uint8), np.empty(room, np.uint16)
+    _best_runs(batch.codes, batch.offsets, rows, steps(), *scratch, scores)
+    return scores.astype(np.int32) - _FLOOR
 
 
 @cache
-def steps() -> NDArray[np.int32]:
+def steps() -> NDArray[np.int16]:
     """The score of each two codons under each of `SCANNED`."""
     standard = with_ambiguous(orf_tables()["hexamers"]).reshape(SYMBOLS, SYMBOLS)
     standard[:, np.flatnonzero(IS_STOP)] = 0
@@ -99,13 +103,12 @@ def steps() -> NDArray[np.int32]:
             table[:CODONS] = orf_tables()["mitochondrial_codons"][:, None]
         tables.append(np.rint(SCALE * table))
         tables[-1][np.flatnonzero(IS_STOP[spelling[:CODONS]])] = _STOP
-    return np.stack(tables, 2).astype(np.int32)
+    return np.stack(tables, 2).astype(np.int16)
 
 
 @inline
-def _extend(run: Any, steps: NDArray[np.int32], row: np.uint16) -> Any:
-    step = vectors.load(steps, _LANES * np.uint64(row), _LANES)
-    return vectors.maximum(vectors.add(run, step), vectors.repeat(np.int32(0), _LANES))
+def _extend(run: Any, steps: NDArray[np.int16], row: np.uint16) -> Any:
+    return vectors.saturating_add(run, vectors.load(steps, _LANES * np.uint64(row), _LANES))
 
 
 @kernel
@@ -113,18 +116,18 @@ def _best_runs(
     codes: Bytes,
     offsets: Ints,
     rows: Ints,
-    steps: NDArray[np.int32],
+    steps: NDArray[np.int16],
     scratch: Bytes,
     pairs: NDArray[np.uint16],
-    scores: NDArray[np.int32],
+    scores: NDArray[np.int16],
 ) -> None:
     for index, row in enumerate(rows):
-        codons = number_codons(codes[offsets[row] : offsets[row + 1]], scratch)
-        number_pairs(codons, pairs)
-        hexamers = max(len(codons) - 3, 0)
+        start, end = offsets[row], offsets[row + 1]
+        number_pairs(scratch[: len(number_ahead(codes, start, end, scratch)) + 3], pairs)
+        hexamers = max(end - start - 5, 0)
         # Two N's, which score nothing, fill the last step.
         pairs[hexamers] = pairs[hexamers + 1] = SYMBOLS**2 - 1
-        first = second = third = best = vectors.repeat(np.int32(0), _LANES)
+        first = second = third = best = vectors.repeat(np.int16(_FLOOR), _LANES)
         for position in range(0, hexamers, 3):
             first = _extend(first, steps, pairs[np.uint64(position)])
             second = _extend(second, steps, pairs[np.uint64(position + 1)])

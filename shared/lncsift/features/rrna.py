@@ -24,6 +24,7 @@ SPACING, LONG = 8, 800
 
 Fingerprints = NDArray[np.uint16]
 
+_FEW = 50
 _MASK = np.uint64(4**WORD - 1)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # The reverse complement of four bases, at the head of a word.
@@ -38,16 +39,20 @@ def rrna_table() -> Fingerprints:
     return np.asarray(np.load(TABLE_FILE), np.uint16)
 
 
-def is_rrna(batch: Batch) -> Bools:
-    return np.asarray(covered(batch, rrna_table()) >= np.maximum(MIN_COVERED, MIN_SHARE * batch.lengths))
+def is_rrna(batch: Batch, rows: Ints) -> Bools:
+    least = np.maximum(MIN_COVERED, MIN_SHARE * batch.lengths[rows])
+    return np.asarray(covered(batch, rows, rrna_table()) >= least)
 
 
-def covered(batch: Batch, table: Fingerprints) -> Ints:
-    """How many bases of each transcript lie in a word of the table."""
+def covered(batch: Batch, rows: Ints, table: Fingerprints) -> Ints:
+    """How many bases of each chosen transcript lie in a word of the table."""
     assert table.shape == (1 << PLACE_BITS,)
-    counts = np.zeros(len(batch), np.int64)
-    room = batch.lengths.max(initial=0)
-    _covered(batch.codes, batch.offsets, table, np.empty(room, np.uint8), np.empty(room, np.uint64), counts)
+    counts, room = np.zeros(len(rows), np.int64), batch.lengths.max(initial=0)
+    if len(rows) > _FEW:
+        table.max()  # Read in order, it comes back into the cache far sooner than look-up by look-up.
+    _covered(
+        batch.codes, batch.offsets, rows, table, np.empty(room, np.uint8), np.empty(room, np.uint64), counts
+    )
     return counts
 
 
@@ -122,12 +127,18 @@ def _fill(words: NDArray[np.uint64], table: Fingerprints) -> None:
 
 @kernel
 def _covered(
-    codes: Bytes, offsets: Ints, table: Fingerprints, quads: Bytes, scratch: NDArray[np.uint64], counts: Ints
+    codes: Bytes,
+    offsets: Ints,
+    rows: Ints,
+    table: Fingerprints,
+    quads: Bytes,
+    scratch: NDArray[np.uint64],
+    counts: Ints,
 ) -> None:
-    for row in range(len(counts)):
+    for index, row in enumerate(rows):
         transcript = codes[offsets[row] : offsets[row + 1]]
         if _has_known_word(transcript, table, quads):
             words, last = _number_words(transcript, scratch), -WORD
             for position in range(len(words)):
                 if _is_known(words[position], table):
-                    counts[row], last = counts[row] + min(position - last, WORD), position
+                    counts[index], last = counts[index] + min(position - last, WORD), position

@@ -5,7 +5,7 @@ small network decides, from sums of tables over the leader and the codons that f
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from lncsift._kernels import vectors
 from lncsift._kernels.jit import inline, kernel, signed
 from lncsift._util.arrays import Bytes, Floats, Ints
-from lncsift.features.codons import SYMBOLS, codon_at
-from lncsift.features.recoding import spellings
+from lncsift.features.codons import SYMBOLS, number_codons, pair_at
 from lncsift.sequences.batch import Batch
 
 TABLES = 16
@@ -23,106 +22,100 @@ LEADER, NEAR, FOLLOWING = 450, 30, 90
 """Nucleotides that are read: of the leader, of its part next to the ATG, and from the ATG on."""
 BEFORE, AFTER = 5, 20
 """Codons on either side of the ATG that have a table each."""
+UNITS = 32
 
-EVIDENCE = np.dtype(
-    [
-        ("leader", np.float32, (TABLES,)),
-        ("near", np.float32, (TABLES,)),
-        ("following", np.float32, (TABLES,)),
-        ("context_before", np.float32),
-        ("context_after", np.float32),
-        ("leader_codons", np.float32),
-        ("log_leader_codons", np.float32),
-    ]
+# The columns of the evidence. A sum is divided by the root of its number of codons, so that chance has one
+# spread at any length.
+_LEADER_SUMS, _NEAR_SUMS, _FOLLOWING_SUMS = range(0, 3 * TABLES, TABLES)
+_CONTEXT_BEFORE, _CONTEXT_AFTER, _LEADER_CODONS, _LOG_LEADER_CODONS, COLUMNS = range(
+    3 * TABLES, 3 * TABLES + 5
 )
-"""A sum is divided by the root of its number of codons, so that chance has one spread at any length."""
 
 
-def start_evidence(
-    batch: Batch,
-    rows: Ints,
-    firsts: Ints,
-    atgs: Ints,
-    genetic_codes: Bytes,
-    tables: Mapping[str, NDArray[Any]],
-) -> Floats:
-    """A row for each of `rows`, whose leader is `[first, atg)`. `genetic_codes` is by transcript."""
+class StartTables(NamedTuple):
+    stack: Floats
+    context: Floats
+    hidden: Floats
+    """Its last row, and the last item of `output`, are biases."""
+    output: Floats
+
+
+def start_tables(tables: Mapping[str, NDArray[Any]]) -> StartTables:
+    """The network may be missing, as it is while it is learned."""
     stack, context = tables["start_stack"], tables["start_context"]
-    assert stack.shape == (SYMBOLS**2, TABLES) and stack.dtype == np.float32 and stack.flags.c_contiguous
-    assert context.shape == (BEFORE + 1 + AFTER, SYMBOLS)
-    evidence = np.zeros(len(rows), EVIDENCE)
-    _measure(
-        batch.codes, batch.offsets, genetic_codes, spellings(), rows, firsts, atgs, stack, context, evidence
+    hidden = tables.get("start_hidden", np.zeros((COLUMNS + 1, UNITS), np.float32))
+    output = tables.get("start_output", np.zeros(UNITS + 1, np.float32))
+    assert stack.shape == (SYMBOLS**2, TABLES) and context.shape == (BEFORE + 1 + AFTER, SYMBOLS)
+    assert hidden.shape == (COLUMNS + 1, UNITS) and output.shape == (UNITS + 1,)
+    return StartTables(*(np.ascontiguousarray(each, np.float32) for each in (stack, context, hidden, output)))
+
+
+def start_evidence(batch: Batch, rows: Ints, firsts: Ints, atgs: Ints, tables: StartTables) -> Floats:
+    """To learn from, in the standard code: a row for each of `rows`, whose leader is `[first, atg)`."""
+    evidence = np.empty((len(rows), COLUMNS), np.float32)
+    _measure_all(
+        batch.codes,
+        batch.offsets,
+        rows,
+        firsts,
+        atgs,
+        tables,
+        np.empty(batch.lengths.max(initial=0), np.uint8),
+        evidence,
     )
-    return evidence.view(np.float32).reshape(len(rows), EVIDENCE.itemsize // 4)
-
-
-def start_logits(evidence: Floats, tables: Mapping[str, NDArray[Any]]) -> Floats:
-    """Above 0 where the ATG is the start. Not a matrix product, whose rounding depends on a row's place."""
-    hidden, output = tables["start_hidden"], tables["start_output"]
-    assert hidden.shape == (evidence.shape[1] + 1, len(output) - 1)
-    logits = np.empty(len(evidence), np.float32)
-    _run_network(evidence, hidden, output, np.empty(hidden.shape[1], np.float32), logits)
-    return logits
+    return evidence
 
 
 @inline
-def _sum_tables(
-    transcript: Bytes, start: int, end: int, spelling: Bytes, stack: Floats, sums: Floats
-) -> None:
-    total = vectors.repeat(np.float32(0), TABLES)
-    previous, hexamers = SYMBOLS - 1, 0
-    for position in range(start, min(end, len(transcript)) - 2, 3):
-        codon = signed(spelling[codon_at(transcript, position)])
-        total = vectors.add(total, vectors.load(stack, TABLES * (SYMBOLS * previous + codon), TABLES))
-        previous, hexamers = codon, hexamers + 1
-    vectors.store(sums, 0, total)
-    scale = np.float32(1 / np.sqrt(hexamers + 1))
-    for table in range(TABLES):
-        sums[table] *= scale
+def _sum_tables(codons: Bytes, start: int, end: int, stack: Floats, sums: Floats) -> None:
+    total, own = vectors.repeat(np.float32(0), TABLES), codons[start : max(end - 2, start)]
+    for position in range(0, len(own) - 3, 3):
+        total = vectors.add(total, vectors.load(stack, TABLES * signed(pair_at(own, position)), TABLES))
+    vectors.store(sums, 0, vectors.scaled(total, np.float32(1 / np.sqrt((len(own) + 2) // 3 + 1))))
+
+
+@inline
+def measure_start(codons: Bytes, first: int, atg: int, tables: StartTables, evidence: Floats) -> None:
+    _sum_tables(codons, max(first, atg - LEADER), atg, tables.stack, evidence[_LEADER_SUMS:])
+    _sum_tables(codons, max(first, atg - NEAR), atg, tables.stack, evidence[_NEAR_SUMS:])
+    _sum_tables(codons, atg, atg + FOLLOWING, tables.stack, evidence[_FOLLOWING_SUMS:])
+    before = after = np.float32(0)
+    for place in range(len(tables.context)):
+        position = atg + 3 * (place - BEFORE)
+        if first <= position < len(codons):
+            score = tables.context[place, codons[np.uint64(position)]]
+            before, after = before + score * (place < BEFORE), after + score * (place > BEFORE)
+    evidence[_CONTEXT_BEFORE], evidence[_CONTEXT_AFTER] = before, after
+    evidence[_LEADER_CODONS] = min(atg - first, LEADER) // 3
+    evidence[_LOG_LEADER_CODONS] = np.log((atg - first) // 3 + 1)
+
+
+@inline
+def start_logit(evidence: Floats, tables: StartTables) -> float:
+    """Above 0 where the ATG is the start. It overwrites `evidence`."""
+    sums = vectors.load(tables.hidden, UNITS * COLUMNS, UNITS)
+    for column in range(COLUMNS):
+        sums = vectors.add(
+            sums, vectors.scaled(vectors.load(tables.hidden, UNITS * column, UNITS), evidence[column])
+        )
+    vectors.store(evidence, 0, sums)
+    logit = tables.output[UNITS]
+    for unit in range(UNITS):
+        logit += max(evidence[unit], np.float32(0)) * tables.output[unit]
+    return float(logit)
 
 
 @kernel
-def _measure(
+def _measure_all(
     codes: Bytes,
     offsets: Ints,
-    genetic_codes: Bytes,
-    spellings: Bytes,
     rows: Ints,
     firsts: Ints,
     atgs: Ints,
-    stack: Floats,
-    context: Floats,
-    evidence: NDArray[np.void],
+    tables: StartTables,
+    scratch: Bytes,
+    evidence: Floats,
 ) -> None:
-    for index in range(len(rows)):
-        transcript = codes[offsets[rows[index]] : offsets[rows[index] + 1]]
-        spelling = spellings[genetic_codes[rows[index]]]
-        first, atg, found = firsts[index], atgs[index], evidence[index]
-        _sum_tables(transcript, max(first, atg - LEADER), atg, spelling, stack, found["leader"])
-        _sum_tables(transcript, max(first, atg - NEAR), atg, spelling, stack, found["near"])
-        _sum_tables(transcript, atg, atg + FOLLOWING, spelling, stack, found["following"])
-        for place in range(len(context)):
-            position = atg + 3 * (place - BEFORE)
-            if first <= position < len(transcript) - 2:
-                score = context[place, spelling[codon_at(transcript, position)]]
-                found["context_before"] += score * (place < BEFORE)
-                found["context_after"] += score * (place > BEFORE)
-        found["leader_codons"] = min(atg - first, LEADER) // 3
-        found["log_leader_codons"] = np.log((atg - first) // 3 + 1)
-
-
-@kernel
-def _run_network(evidence: Floats, hidden: Floats, output: Floats, units: Floats, logits: Floats) -> None:
-    """The last row of `hidden` and the last item of `output` are biases."""
-    for row in range(len(logits)):
-        for unit in range(len(units)):
-            units[unit] = hidden[-1, unit]
-        for column in range(evidence.shape[1]):
-            value, weights = evidence[row, column], hidden[column]
-            for unit in range(len(units)):
-                units[unit] += value * weights[unit]
-        logit = output[-1]
-        for unit in range(len(units)):
-            logit += max(units[unit], np.float32(0)) * output[unit]
-        logits[row] = logit
+    for index, row in enumerate(rows):
+        codons = number_codons(codes[offsets[row] : offsets[row + 1]], scratch)
+        measure_start(codons, firsts[index], atgs[index], tables, evidence[index])

@@ -12,37 +12,44 @@ from numpy.typing import NDArray
 from lncsift._kernels import vectors
 from lncsift._kernels.jit import inline, signed
 from lncsift._util.arrays import Bytes
-from lncsift.features.codons import ATG, is_stop
+from lncsift.features.codons import ATG, TAA, TAG, TGA
 
 STRETCH = np.dtype(
     [(field, np.uint32) for field in ("frame", "start", "stop", "end", "atg", "upstream_atgs")]
 )
 """`stop` equals `end` where the transcript ends first. `atg` is `NO_ATG` where the stretch has none."""
 NO_ATG = 2**31 - 1
+SLACK = 64
+"""Codons are read so many at a time, so their buffer must go on for this long past a transcript's end."""
 
-Scratch: TypeAlias = tuple[Bytes, NDArray[np.uint32], NDArray[np.void]]
+Scratch: TypeAlias = tuple[NDArray[np.uint32], NDArray[np.void]]
 
 _OPEN = 3
-_LANES = 64
+_AT_ONCE = 8
 
 
 def stretch_scratch(positions: int) -> Scratch:
     """Working space for `find_stretches`. Stops cannot overlap, so at most a third of positions hold one."""
-    room = np.empty(positions // 3 + 3 * _OPEN, STRETCH)
-    return np.empty(positions + _LANES, np.uint8), np.empty(positions, np.uint32), room
+    return np.empty(positions + _AT_ONCE, np.uint32), np.empty(positions // 3 + 3 * _OPEN, STRETCH)
 
 
 @inline
-def _find_starts_and_stops(codons: Bytes, marks: Bytes, events: NDArray[np.uint32]) -> int:
-    for position in range(len(codons)):
-        marks[position] = is_stop(codons[position]) | (codons[position] == ATG)
-    count, unmarked = 0, vectors.repeat(np.uint8(0), _LANES)
-    vectors.store(marks, len(codons), unmarked)
-    for block in range(0, len(codons), _LANES):
-        bits = vectors.greater_bits(vectors.load(marks, block, _LANES), unmarked)
-        while bits:
-            events[np.uint64(count)] = block + vectors.lowest_bit(bits)
-            count, bits = count + 1, bits & (bits - 1)
+def _find_starts_and_stops(codons: Bytes, events: NDArray[np.uint32]) -> int:
+    count = 0
+    for first in range(0, len(codons), SLACK):
+        block = vectors.load(codons, first, SLACK)
+        bits = vectors.equal_bits(block, ATG) | vectors.equal_bits(block, TAA)
+        bits |= vectors.equal_bits(block, TAG) | vectors.equal_bits(block, TGA)
+        bits &= signed(~np.uint64(0) >> np.uint64(max(first + SLACK - len(codons), 0)))
+        written, count = count, count + vectors.count_bits(bits)
+        # To write too many costs less than a loop whose end cannot be predicted.
+        while True:
+            for ahead in range(_AT_ONCE):
+                events[np.uint64(written + ahead)] = first + vectors.lowest_bit(bits)
+                bits &= bits - 1
+            written += _AT_ONCE
+            if not bits:
+                break
     return count
 
 
@@ -53,8 +60,8 @@ def find_stretches(codons: Bytes, scratch: Scratch) -> tuple[NDArray[np.void], i
     Whether a start or a stop comes next cannot be predicted, so the loop does not branch on it. It always
     writes a stretch, and moves past it only at a stop.
     """
-    marks, events, room = scratch
-    count = _find_starts_and_stops(codons, marks, events)
+    events, room = scratch
+    count = _find_starts_and_stops(codons, events)
     growing, stretches = room[:_OPEN], room[_OPEN:]
     for first in range(3):
         growing[first]["frame"] = growing[first]["start"] = first

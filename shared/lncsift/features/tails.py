@@ -48,9 +48,13 @@ def _tail_length(inwards: Bytes, base: int) -> int:
     return length
 
 
+@inline
+def body_of(transcript: Bytes) -> tuple[int, int]:
+    end = len(transcript) - _tail_length(transcript[::-1], A)
+    return _tail_length(transcript[:end], T), end
+
+
 @kernel
 def _body_bounds(codes: Bytes, offsets: Ints, starts: Ints, ends: Ints) -> None:
     for row in range(len(starts)):
-        transcript = codes[offsets[row] : offsets[row + 1]]
-        ends[row] = len(transcript) - _tail_length(transcript[::-1], A)
-        starts[row] = _tail_length(transcript[: ends[row]], T)
+        starts[row], ends[row] = body_of(codes[offsets[row] : offsets[row + 1]])

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, attribute_keyed_dict, mapped_column, relation
 from lncsift.protocol import JobState, Stage
 from lncsift.service.tables import Base, Json
 
-CHUNK_FORMAT = 3
+CHUNK_FORMAT = 4
 """Raise it when a chunk or its output changes in form, or in the rules that fill it."""
 COUNTER_SHARDS = 16
 

@@ -13,13 +13,13 @@ from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lncsift.errors import ModelError
 from lncsift.models.architectures import ARCHITECTURES
+from lncsift.models.arrays import loading
 from lncsift.models.bundle import MANIFEST, TABLES, Bundle
 from lncsift.options import Device
 
@@ -98,12 +98,9 @@ def inference_functions(bundle: Bundle, device: Device) -> dict[str, Callable[[A
 
 def load_networks(bundle: Bundle) -> dict[str, Any]:
     networks = ARCHITECTURES[bundle.architecture].networks()(bundle.settings)
-    try:
-        for name, network in networks.items():
-            with np.load(bundle.weights_path(name)) as arrays:
-                network.set_weights([arrays[f"arr_{index}"] for index in range(len(arrays))])
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
-        raise ModelError(f"{bundle.folder}: cannot load the model's weights ({error})") from error
+    for name, network in networks.items():
+        with loading(bundle.weights_path(name)) as arrays:
+            network.set_weights([arrays[f"arr_{index}"] for index in range(len(arrays))])
     return networks
 
 

@@ -1,18 +1,16 @@
 """A bundle loaded into a runtime: transcripts in, calibrated probabilities out."""
 
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._util.arrays import Floats
-from lncsift.errors import ModelError
 from lncsift.features.codons import HEXAMERS
 from lncsift.models.architectures import ARCHITECTURES
+from lncsift.models.arrays import loading
 from lncsift.models.bundle import TABLES, Bundle, find_bundle
 from lncsift.models.runtimes import Runtime, open_runtime
 from lncsift.options import DEFAULT_MODEL, Device, Hybrid, RuntimeName
@@ -51,14 +49,11 @@ def load_model(
 
 
 def read_tables(bundle: Bundle) -> dict[str, NDArray[Any]]:
-    try:
-        with np.load(bundle.folder / TABLES) as arrays:
-            tables = {name: aligned(table) for name, table in arrays.items()}
+    with loading(bundle.folder / TABLES) as arrays:
+        tables = {name: aligned(table) for name, table in arrays.items()}
         # Kernels index this table unchecked.
         if tables["hexamers"].shape != (HEXAMERS,):
             raise ValueError("the hexamer table has the wrong size")
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error) as error:
-        raise ModelError(f"{bundle.folder}: cannot load {TABLES} ({error})") from error
     return tables
 
 

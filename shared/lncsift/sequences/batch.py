@@ -40,7 +40,7 @@ class Batch:
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def sequence(self, row: int) -> str:
         return LETTERS[self.codes[self.offsets[row] : self.offsets[row + 1]]].tobytes().decode()
@@ -48,10 +48,6 @@ class Batch:
     def rows(self, start: int, stop: int) -> "Batch":
         """Consecutive transcripts, without a copy."""
         return Batch(self.codes, self.offsets[start : stop + 1])
-
-    def padded(self, multiple: int) -> "Batch":
-        """With empty transcripts added, up to a multiple of rows."""
-        return Batch(self.codes, np.append(self.offsets, np.full(-len(self) % multiple, self.offsets[-1])))
 
     def take(self, rows: Ints, *, reverse: bool = False) -> "Batch":
         """A copy of the chosen transcripts, reverse-complemented on request."""

@@ -8,7 +8,17 @@ from numpy.typing import NDArray
 
 from lncsift._kernels.jit import inline, kernel
 from lncsift._util.arrays import Bytes, Floats, Ints
-from lncsift.features.codons import AMINO_ACIDS, CODONS, SYMBOLS, number_codons, number_pairs
+from lncsift.features.codons import (
+    AHEAD,
+    AMBIGUOUS_CODON,
+    AMINO_ACIDS,
+    CODONS,
+    SYMBOLS,
+    codon_of,
+    number_ahead,
+    number_pairs,
+)
+from lncsift.features.stretches import SLACK
 from lncsift.sequences.batch import A, Batch, N
 
 RESIDUES = "ACDEFGHIKLMNPQRSTVWY*"
@@ -18,6 +28,7 @@ TETRAPEPTIDES = len(RESIDUES) ** 4
 
 Pairs: TypeAlias = NDArray[np.uint16]
 Scores: TypeAlias = NDArray[np.int16]
+Indexed: TypeAlias = tuple[Bytes, Pairs, Ints, Ints]
 Totals: TypeAlias = NDArray[np.float64]
 
 _DIPEPTIDES = len(RESIDUES) ** 2
@@ -36,46 +47,76 @@ class CodonIndex:
     codons: Bytes
     pairs: Pairs
     """The hexamer at each position, as a row of a table made by `with_ambiguous`."""
-    offsets: Ints
+    starts: Ints
+    ends: Ints
 
     @classmethod
     def of(cls, bodies: Batch) -> "CodonIndex":
-        """Read transcripts whose poly-A is trimmed.
-
-        Each is taken to go on with AA, so that a final TAA or TGA is still a stop. A run of N is cut to three
-        at most, in frame: a scaffold's gap holds no stop, and would otherwise pass for a long ORF.
-        """
-        codons = np.empty(bodies.offsets[-1] - bodies.offsets[0], np.uint8)
-        pairs = np.empty(len(codons), np.uint16)
-        offsets = np.zeros(len(bodies) + 1, np.int64)
-        scratch = np.empty(bodies.lengths.max(initial=0) + 2, np.uint8)
-        _fill(bodies.codes, bodies.offsets, scratch, codons, pairs, offsets)
-        return cls(codons, pairs, offsets)
+        shortened = without_gaps(bodies)
+        offsets = shortened.offsets - shortened.offsets[0]
+        codons, pairs = numbering_scratch(offsets[-1])
+        _fill(shortened.codes, shortened.offsets, codons, pairs)
+        return cls(codons, pairs, offsets[:-1], offsets[1:])
 
     def __len__(self) -> int:
-        return len(self.offsets) - 1
+        return len(self.starts)
+
+    @property
+    def arrays(self) -> Indexed:
+        return self.codons, self.pairs, self.starts, self.ends
 
     @property
     def whole(self) -> Region:
-        return Region(np.zeros(len(self), np.int64), np.diff(self.offsets))
+        return Region(np.zeros(len(self), np.int64), self.ends - self.starts)
 
     def hexamer_totals(self, region: Region, step: int, weights: Floats) -> Totals:
         """Over all transcripts, each counting as its weight. Ambiguous hexamers are left out."""
         totals = np.zeros(SYMBOLS**2)
-        _hexamer_totals(self.pairs, self.offsets, *region, step, weights, totals)
+        _hexamer_totals(self.arrays, region, step, weights, totals)
         return totals.reshape(SYMBOLS, SYMBOLS)[:CODONS, :CODONS].reshape(-1)
 
     def tetrapeptide_totals(self, region: Region, weights: Floats) -> Totals:
         totals = np.zeros(TETRAPEPTIDES)
-        _tetrapeptide_totals(self.pairs, self.offsets, *region, weights, totals)
+        _tetrapeptide_totals(self.arrays, region, weights, totals)
         return totals
 
 
+def without_gaps(bodies: Batch) -> Batch:
+    """A run of N is cut to three at most, in frame. It holds no stop, and would pass for a long ORF."""
+    first, last = bodies.offsets[0], bodies.offsets[-1]
+    if bodies.codes[first:last].max(initial=A) < N:
+        return bodies
+    shortened = Batch(np.empty(last - first, np.uint8), np.zeros_like(bodies.offsets))
+    _shorten_gaps(bodies.codes, bodies.offsets, shortened.codes, shortened.offsets)
+    return Batch(shortened.codes[: shortened.offsets[-1]], shortened.offsets)
+
+
+def numbering_scratch(positions: int) -> tuple[Bytes, Pairs]:
+    room = positions + AHEAD + SLACK
+    return np.zeros(room, np.uint8), np.empty(room, np.uint16)
+
+
 @inline
-def _places(offsets: Ints, starts: Ints, ends: Ints, row: int, span: int, step: int) -> range:
-    """Where words of `span` codons start in a region. An ORF's end may lie in the two A's that were added."""
-    end = min(offsets[row] + ends[row], offsets[row + 1])
-    return range(offsets[row] + starts[row], end - 3 * (span - 1), step)
+def number_transcript(codes: Bytes, start: int, end: int, codons: Bytes, pairs: Pairs) -> None:
+    """Its poly-A is trimmed, so it is taken to go on with AA, and a final TAA or TGA is still a stop."""
+    length, second = end - start, A
+    number_ahead(codes, start, end, codons)
+    for position in range(length - 1, max(length - 2, 0) - 1, -1):
+        codons[position], second = codon_of(codes[start + position], second, A), codes[start + position]
+    codons[length] = codons[length + 1] = codons[length + 2] = AMBIGUOUS_CODON
+    number_pairs(codons[: (length + AHEAD + 2 & -AHEAD) + 3], pairs)
+
+
+@inline
+def transcript_at(indexed: Indexed, row: int) -> tuple[Bytes, Pairs]:
+    codons, pairs, starts, ends = indexed
+    return codons[starts[row] : ends[row]], pairs[starts[row] : ends[row]]
+
+
+@inline
+def _pairs_in(indexed: Indexed, region: Region, row: int) -> Pairs:
+    """An ORF's end may lie in the two A's that were added, where no hexamer starts."""
+    return transcript_at(indexed, row)[1][region.starts[row] : region.ends[row]]
 
 
 @inline
@@ -85,7 +126,7 @@ def tetrapeptide_at(pairs: Pairs, position: int) -> np.uint64:
 
 
 @inline
-def _shorten_gaps(bases: Bytes) -> int:
+def _shorten(bases: Bytes) -> int:
     kept = run = 0
     for base in bases:
         run = run + 1 if base == N else 0
@@ -97,37 +138,35 @@ def _shorten_gaps(bases: Bytes) -> int:
 
 
 @kernel
-def _fill(
-    codes: Bytes, code_offsets: Ints, scratch: Bytes, codons: Bytes, pairs: Pairs, offsets: Ints
-) -> None:
+def _shorten_gaps(codes: Bytes, offsets: Ints, shortened: Bytes, moved: Ints) -> None:
     for row in range(len(offsets) - 1):
-        body = codes[code_offsets[row] : code_offsets[row + 1]]
-        length, seen = len(body), np.uint8(0)
-        for i in range(length):
-            scratch[i] = body[i]
+        body, copy, seen = codes[offsets[row] : offsets[row + 1]], shortened[moved[row] :], np.uint8(0)
+        for i in range(len(body)):
+            copy[i] = body[i]
             seen = np.uint8(seen | body[i])
-        if seen >= N:
-            length = _shorten_gaps(scratch[:length])
-        scratch[length] = scratch[length + 1] = A
-        number_pairs(number_codons(scratch[: length + 2], codons[offsets[row] :]), pairs[offsets[row] :])
-        offsets[row + 1] = offsets[row] + length
+        moved[row + 1] = moved[row] + (_shorten(copy[: len(body)]) if seen >= N else len(body))
 
 
 @kernel
-def _hexamer_totals(
-    pairs: Pairs, offsets: Ints, starts: Ints, ends: Ints, step: int, weights: Floats, totals: Totals
-) -> None:
+def _fill(codes: Bytes, offsets: Ints, codons: Bytes, pairs: Pairs) -> None:
+    for row in range(len(offsets) - 1):
+        place = offsets[row] - offsets[0]
+        number_transcript(codes, offsets[row], offsets[row + 1], codons[place:], pairs[place:])
+
+
+@kernel
+def _hexamer_totals(indexed: Indexed, region: Region, step: int, weights: Floats, totals: Totals) -> None:
     for row in range(len(weights)):
         if weights[row]:
-            for position in _places(offsets, starts, ends, row, 2, step):
+            pairs = _pairs_in(indexed, region, row)
+            for position in range(0, len(pairs) - 3, step):
                 totals[pairs[position]] += weights[row]
 
 
 @kernel
-def _tetrapeptide_totals(
-    pairs: Pairs, offsets: Ints, starts: Ints, ends: Ints, weights: Floats, totals: Totals
-) -> None:
+def _tetrapeptide_totals(indexed: Indexed, region: Region, weights: Floats, totals: Totals) -> None:
     for row in range(len(weights)):
         if weights[row]:
-            for position in _places(offsets, starts, ends, row, 4, 3):
+            pairs = _pairs_in(indexed, region, row)
+            for position in range(0, len(pairs) - 9, 3):
                 totals[tetrapeptide_at(pairs, position)] += weights[row]

@@ -1,52 +1,157 @@
-"""What the fused network sees of a transcript: named scalars, and composition.
+"""What a fused network sees of a transcript.
 
-A column keeps its place and its meaning, since stored weights rest on both. New evidence goes after the old,
-under a new version, and a bundle gets the columns for which it has tables.
+A network of evidence version 1 takes raw scalars and composition, and standardises them itself. Later ones
+take the core columns, standardised here at a tenth of what a runtime needs for it.
 """
-
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift._util.arrays import Floats
-from lncsift.features.codons import CODONS
-from lncsift.models.fused.codon_index import CodonIndex, Region
-from lncsift.models.fused.frames import BEST, LIKELIEST, scan_frames
-from lncsift.models.fused.regions import PHASES_KEY, measure_phases, measure_regions
-from lncsift.models.fused.structure import describe
+from lncsift._kernels.jit import inline, kernel
+from lncsift._util.arrays import Bools, Bytes, Floats, Ints
+from lncsift.errors import ModelError
+from lncsift.models.fused.codon_index import Pairs, number_transcript, numbering_scratch, without_gaps
+from lncsift.models.fused.columns import (
+    COMPOSITION,
+    CORE,
+    CORE_COLUMNS,
+    DETAIL,
+    FIRST_SCALARS,
+    NAMES,
+    as_columns,
+)
+from lncsift.models.fused.frames import (
+    FRAMES,
+    NEVER,
+    SCALE,
+    Running,
+    ScanScratch,
+    best_path,
+    scan,
+    scan_scores,
+    scan_scratch,
+)
+from lncsift.models.fused.regions import (
+    PHASES_KEY,
+    CodonCounts,
+    RegionTables,
+    Tables,
+    count_scratch,
+    measure_around_orf,
+    measure_in_detail,
+    measure_segment,
+    region_tables,
+)
+from lncsift.models.fused.structure import describe, describe_path
 from lncsift.sequences.batch import Batch
 
-Tables = Mapping[str, NDArray[Any]]
-
 EVIDENCE_VERSION = 2
-SCALARS = {1: 120, 2: 152}
-"""By version."""
-COMPOSITION = 238
+INPUTS: dict[int, dict[str, Ints]] = {
+    1: {"scalars": FIRST_SCALARS, "composition": COMPOSITION},
+    2: {"evidence": np.arange(CORE_COLUMNS)},
+}
+"""The columns of each of a network's inputs, by version."""
+SCALES_KEY = "scales"
+"""In a bundle's tables, the mean of each squashed column and one over its spread."""
+ENOUGH = 60 * SCALE
+"""Past a segment that scores this, a transcript need not be read. That spares half of most mRNAs."""
+CLIP = 6.0
+"""In standard deviations. Far longer or odder transcripts than any in training then get no wild answer."""
 
-_STARTS_WITH_G_OR_C = slice(CODONS // 4, 3 * CODONS // 4)
-
-
-def encode(bodies: Batch, tables: Tables) -> dict[str, Floats]:
-    codon_index = CodonIndex.of(bodies)
-    frames = scan_frames(codon_index, tables["scan"])
-    segments, orfs = _region(frames.segments[:, BEST]), _region(frames.orfs[:, LIKELIEST])
-    sums, composition = measure_regions(codon_index, segments, orfs, tables)
-    gc = composition["triplets"][:, _STARTS_WITH_G_OR_C].sum(axis=1)
-    scalars = [_columns(describe(frames, codon_index.whole.ends + 2, gc)), _columns(sums)]
-    if evidence_version(tables) > 1:
-        scalars.append(measure_phases(codon_index, segments, tables[PHASES_KEY]))
-    return {"scalars": np.hstack(scalars), "composition": _columns(composition)}
+_UNREAD = NAMES.tolist().index("unread")
+_BITS_OF_ONE, _PER_DOUBLING = 0x3F800000, 2**23
 
 
 def evidence_version(tables: Tables) -> int:
+    if (PHASES_KEY in tables) != (SCALES_KEY in tables):
+        raise ModelError("this model's tables are those of no release of lncsift. Train it again")
     return 1 + (PHASES_KEY in tables)
 
 
-def _region(found: NDArray[np.void]) -> Region:
-    return Region(found["start"].copy(), found["end"].copy())  # Contiguous, so that kernels compile once.
+def encode(bodies: Batch, tables: Tables, *, whole: bool) -> tuple[dict[str, Floats], Bools]:
+    """A network's inputs, and which transcripts were not read to their end. Version 1 reads them all."""
+    if evidence_version(tables) == 1:
+        columns = measure(bodies, tables, whole=True, detailed=True)
+        inputs = {name: columns.take(picked, axis=1) for name, picked in INPUTS[1].items()}
+        return inputs, np.zeros(len(bodies), np.bool_)
+    columns = measure(bodies, tables, whole=whole)
+    cut_short = columns[:, _UNREAD] > 0
+    return {"evidence": standardise(columns, tables[SCALES_KEY])}, cut_short
 
 
-def _columns(records: NDArray[np.void]) -> Floats:
-    return records.view(np.float32).reshape(len(records), -1)
+def measure(bodies: Batch, tables: Tables, *, whole: Bools | bool, detailed: bool = False) -> Floats:
+    """The core columns, and after them those of the detail if it is asked for."""
+    batch = without_gaps(bodies)
+    core, detail = np.empty(len(batch), CORE), np.empty(detailed * len(batch), DETAIL)
+    longest, enough = int(batch.lengths.max(initial=0)), np.full(len(batch), np.where(whole, NEVER, ENOUGH))
+    scratch = *numbering_scratch(longest), scan_scratch(longest), count_scratch(), np.empty(1, FRAMES)
+    scores, others = scan_scores(tables["scan"]), region_tables(tables)
+    _measure(batch.codes, batch.offsets, enough, scores, others, *scratch, core, detail)
+    return np.hstack([as_columns(core), as_columns(detail)]) if detailed else as_columns(core)
+
+
+def learn_scales(sample: Floats) -> Floats:
+    squashed = sample.copy()
+    _standardise(squashed, np.zeros_like(sample[0]), np.ones_like(sample[0]), np.inf)
+    means, spreads = squashed.mean(0, np.float64), squashed.std(0, np.float64)
+    return np.array(
+        [means, np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 1e-5)], np.float32
+    )
+
+
+def standardise(columns: Floats, scales: Floats) -> Floats:
+    """In place."""
+    assert scales.shape == (2, len(NAMES))
+    _standardise(columns, scales[0], scales[1], CLIP)
+    return columns
+
+
+@kernel
+def _measure(
+    codes: Bytes,
+    offsets: Ints,
+    enough: Ints,
+    scores: Running,
+    tables: RegionTables,
+    codon_scratch: Bytes,
+    pair_scratch: Pairs,
+    scratch: ScanScratch,
+    counts: CodonCounts,
+    frames: NDArray[np.void],
+    core: NDArray[np.void],
+    detail: NDArray[np.void],
+) -> None:
+    """Each transcript from its bases to its columns, while it is in the processor's cache."""
+    found = frames[0]
+    for row in range(len(core)):
+        length, out = offsets[row + 1] - offsets[row], core[row]
+        number_transcript(codes, offsets[row], offsets[row + 1], codon_scratch, pair_scratch)
+        scan(codon_scratch[:length], pair_scratch[:length], scores, enough[row], scratch, found)
+        codons, pairs = codon_scratch[: found["read"]], pair_scratch[: found["read"]]
+        out["unread"] = length - found["read"]
+        describe(found, out)
+        measure_segment(pairs, found["best"], tables, out)
+        measure_around_orf(codons, pairs, found["likeliest"], tables, counts, out)
+        if len(detail):
+            describe_path(found, best_path(pairs, scores, scratch.sums), detail[row])
+            measure_in_detail(codons, pairs, found, tables, counts, detail[row])
+
+
+@inline
+def _squashed(value: np.float32) -> np.float32:
+    """For lengths and scores that span orders of magnitude. It leaves shares as they are.
+
+    It is a signed log2(1 + x) that runs straight between powers of 2, as a float's own bits do.
+    """
+    bits = np.float32(abs(value) + np.float32(1)).view(np.int32)
+    size = np.float32(np.int32(bits - _BITS_OF_ONE)) * np.float32(1 / _PER_DOUBLING)
+    return np.float32(np.copysign(size, value))
+
+
+@kernel
+def _standardise(columns: Floats, means: Floats, factors: Floats, clip: float) -> None:
+    for row in range(len(columns)):
+        values = columns[row]
+        for column in range(len(values)):
+            value = (_squashed(values[column]) - means[column]) * factors[column]
+            values[column] = min(max(value, np.float32(-clip)), np.float32(clip))

@@ -12,20 +12,22 @@ from lncsift._util.progress import Progress
 from lncsift.features.tails import without_tails
 from lncsift.models.fitting.examples import Examples
 from lncsift.models.fused.augmentation import AUGMENTATIONS, Augmentation
-from lncsift.models.fused.evidence import COMPOSITION, SCALARS, Tables, encode, evidence_version
+from lncsift.models.fused.columns import NAMES
+from lncsift.models.fused.evidence import measure
+from lncsift.models.fused.regions import PHASES_KEY, Tables
 from lncsift.models.fused.scoring import MAX_ROWS
 
 # Augmented copies are drawn as if the training set had this many transcripts, at least and at most.
-POOL_SIZES = (60_000, 500_000)
-POOL_PER_TRANSCRIPT = 6
+POOL_SIZES = (60_000, 1_500_000)
+POOL_PER_TRANSCRIPT = 12
 
 _UNCHANGED = Augmentation((), 1 - sum(each.share for each in AUGMENTATIONS))
 
 
 @dataclass(frozen=True)
 class Encoded:
-    scalars: Floats
-    composition: NDArray[np.float16]
+    columns: Floats
+    """Core and detail."""
     is_lncrna: Bools
     sets: Ints
     chances: NDArray[np.float64]
@@ -44,8 +46,7 @@ def encode_examples(
     plan = list(_plan(examples, random, copies))
     total = sum(len(rows) for _, rows, _ in plan)
     out = Encoded(
-        np.empty((total, SCALARS[evidence_version(tables[0])]), np.float32),
-        np.empty((total, COMPOSITION), np.float16),
+        np.empty((total, len(NAMES)), np.float32),
         np.empty(total, np.bool_),
         np.empty(total, np.int64),
         np.empty(total),
@@ -58,8 +59,10 @@ def encode_examples(
                 picked = members[start : start + MAX_ROWS]
                 originals = examples.take(rows[picked])
                 made = augmentation.make(originals, random)
-                inputs, place = encode(without_tails(made), fold_tables), slice(done, done + len(originals))
-                out.scalars[place], out.composition[place] = inputs["scalars"], inputs["composition"]
+                place = slice(done, done + len(originals))
+                # A network scores first parts and whole transcripts, so it learns from both.
+                whole = (random.random(len(made)) < 0.5) | (PHASES_KEY not in fold_tables)
+                out.columns[place] = measure(without_tails(made), fold_tables, whole=whole, detailed=True)
                 out.is_lncrna[place] = originals.is_lncrna | augmentation.destroys_coding
                 out.sets[place], out.chances[place] = originals.sets, chances[picked]
                 done += len(originals)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from lncsift._util.arrays import Floats
+from lncsift._util.arrays import Bools, Floats, Ints
+from lncsift.models.batching import filled
 from lncsift.models.fused.evidence import encode
 from lncsift.models.model import Model
 from lncsift.options import Hybrid
@@ -13,18 +14,33 @@ NETWORK = "fused"
 MAX_ROWS = 2048
 # The network takes batches of this one shape. TensorFlow then traces once, and a row's result is the same
 # whatever its neighbours. ONNX Runtime is fastest on what fits the cache, and a GPU on all it can get.
-BATCH_ROWS = {"onnx": 128, "tensorflow": MAX_ROWS}
+BATCH_ROWS = {"onnx": 256, "tensorflow": MAX_ROWS}
+SURE = -3
+"""A first part that scores less settles its transcript. One that does not may be a repeat before a gene."""
 
 
 def logits(batch: Batch, model: Model, hybrid: Hybrid) -> Floats:
+    scores, unsettled = first_reading(batch, model)
+    if len(unsettled):
+        scores[unsettled] = _read(batch.take(unsettled), model, whole=True)[0]
+    return scores
+
+
+def first_reading(batch: Batch, model: Model) -> tuple[Floats, Ints]:
+    """Logits from what seems enough of each transcript, and the rows that must be read whole after all."""
+    scores, cut_short = _read(batch, model, whole=False)
+    return scores, np.flatnonzero(cut_short & (scores > SURE))
+
+
+def _read(batch: Batch, model: Model, *, whole: bool) -> tuple[Floats, Bools]:
     size, scores = BATCH_ROWS[model.runtime.name], []
+    cut_short = np.empty(len(batch), np.bool_)
     for start in range(0, len(batch), MAX_ROWS):
-        rows = batch.rows(start, start + MAX_ROWS).padded(size)
-        inputs = encode(rows, model.tables)
+        rows = batch.rows(start, start + MAX_ROWS)
+        inputs, cut_short[start : start + MAX_ROWS] = encode(rows, model.tables, whole=whole)
         for first in range(0, len(rows), size):
-            scores.append(
-                model.runtime.run(
-                    NETWORK, {name: values[first : first + size] for name, values in inputs.items()}
-                )
-            )
-    return np.concatenate(scores)[: len(batch)]
+            some = {name: values[first : first + size] for name, values in inputs.items()}
+            if first + size > len(rows):
+                some = {name: filled(values, size) for name, values in some.items()}
+            scores.append(model.runtime.run(NETWORK, some))
+    return np.concatenate(scores)[: len(batch)], cut_short

@@ -10,8 +10,9 @@ from lncsift._util.arrays import Bools, Floats, Ints
 from lncsift.features.codons import CODONS, HEXAMERS, SYMBOLS, with_ambiguous
 from lncsift.models.fitting.examples import Examples
 from lncsift.models.fused.codon_index import RESIDUE_OF, RESIDUES, CodonIndex, Region
-from lncsift.models.fused.frames import BEST, SCALE, STOP, scan_frames
-from lncsift.models.fused.regions import PHASES_KEY, STACK_KEY, STACKED_TABLES
+from lncsift.models.fused.columns import STACKED_TABLES
+from lncsift.models.fused.frames import SCALE, STOP, scan_frames
+from lncsift.models.fused.regions import PHASES_KEY, STACK_KEY
 
 Counts = NDArray[np.float64]
 
@@ -38,7 +39,7 @@ class TableCounter:
     def __init__(self, examples: Examples, hexamers: Floats, folds: Ints) -> None:
         self.examples = examples
         self.codon_index = CodonIndex.of(examples.transcripts)
-        segments = scan_frames(self.codon_index, _scan_table(hexamers)).segments[:, BEST]
+        segments = scan_frames(self.codon_index, _scan_table(hexamers))["best"]
         self.segments = Region(segments["start"].copy(), segments["end"].copy())
         # A shortened gap moves what follows it, so such a transcript's CDS is not counted.
         starts, ends = examples.cds * (self.codon_index.whole.ends == examples.transcripts.lengths)

@@ -85,7 +85,7 @@ def test_other_genetic_codes_and_rrna(data):
     assert len(rows) == 4
     for name, row in rows.items():
         assert row["With the code: `coding`"] >= 90
-        # The docs name insects' mitochondria as a limit: 5 of these 24 are missed.
+        # The docs name insects' mitochondria as a limit: 4 of these 24 are missed.
         assert row["Without: `lncRNA`"] <= (21 if name.startswith("Insect") else 10)
     figures = clades.side_effects(load_model(), data)
     assert figures["Corpus lncRNAs given another code"] <= 0.3

@@ -106,4 +106,4 @@ def _flatten(arguments: tuple[Any, ...], arrays: list[Any]) -> Hashable:
 
 @cache
 def _say_compiling() -> None:
-    logging.getLogger("lncsift").info("Compiling for this machine. Later runs start at once.")
+    logging.getLogger("lncsift").info("Compiling for this machine. What is compiled is kept for later runs.")

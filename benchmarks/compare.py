@@ -97,17 +97,18 @@ def awkward_inputs(corpus: Path, work: Path) -> dict[str, Path]:
 
 
 def folder_against_table(path: Path, work: Path) -> None:
-    """Both write to new files on the same disk, in turns."""
-    out = work / "written"
-    runs = {
-        "The table alone": ["-o", out / "table.tsv"],
-        "`--write fasta,peptides,parquet`": ["--write", "fasta,peptides,parquet", "--outdir", out / "folder"],
+    """All write to new files on the same disk, in turns."""
+    out, files = work / "written", "fasta,peptides,parquet"
+    runs: dict[str, list[str | Path]] = {
+        "The table alone": [*PREDICT, path, "-o", out / "table.tsv"],
+        f"`--write {files}`": [*PREDICT, path, "--write", files, "--outdir", out / "folder"],
+        "Only copying the input, with `dd`": ["dd", f"if={path}", f"of={out / 'copy.fa'}", "bs=8M"],
     }
     costs: dict[str, list[Cost]] = {name: [] for name in runs}
     for _ in range(REPEATS):
-        for name, arguments in runs.items():
+        for name, command in runs.items():
             out.mkdir(exist_ok=True)
-            costs[name].append(measure([*PREDICT, path, *arguments]))
+            costs[name].append(measure(command))
             shutil.rmtree(out)
     medians = {name: typical(each) for name, each in costs.items()}
     table = medians["The table alone"].seconds

@@ -1,6 +1,8 @@
 """What a kernel may take, do and return, with no runtime behind it."""
 
 import ctypes
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -11,6 +13,7 @@ from numba.core.errors import NumbaError
 
 from lncsift._kernels import cache, compiler, native
 from lncsift._kernels.jit import inline, kernel
+from tests.support import EXAMPLE, lncsift
 
 
 @pytest.fixture(autouse=True)
@@ -139,3 +142,30 @@ def test_a_processor_gets_a_level_only_with_all_of_its_features():
     assert native.best_level(v4) == "x86-64-v4"
     assert native.best_level(v4 | {"avx512bw": False}) == native.best_level(v3) == "x86-64-v3"
     assert native.best_level(v4 | {"bmi2": False}) == native.best_level({}) == "x86-64"
+
+
+FRAGMENTED = """
+import ctypes, mmap, lncsift
+
+libc, page, apart, holes = ctypes.CDLL(None), mmap.PAGESIZE, 3 << 30, 200
+libc.mmap.restype = ctypes.c_void_p
+
+def reserve(size):
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+    return libc.mmap(None, ctypes.c_size_t(size), 0, flags, -1, ctypes.c_long(0))
+
+start = reserve(holes * apart)
+assert start < 1 << 63, "no room"
+while reserve(page) > start:
+    pass
+for hole in range(1, holes):
+    libc.munmap(ctypes.c_void_p(start + hole * apart), ctypes.c_size_t(page))
+print(next(lncsift.predict({"a": "ACGT" * 100})).length)
+"""
+
+
+def test_kernels_link_in_a_process_whose_free_pages_lie_far_apart():
+    """As in one that has long been at work. Code and its constants must lie within 2 GB of each other."""
+    lncsift("predict", EXAMPLE)  # Compiling would fill the holes.
+    done = subprocess.run([sys.executable, "-c", FRAGMENTED], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "400\n"), done.stderr

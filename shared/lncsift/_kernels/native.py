@@ -70,6 +70,7 @@ def _linker() -> Any:
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    linker = llvm.create_lljit_compiler(suppress_errors=True)
+    # JITLink keeps an object's sections together. The default linker aborts if they land 2 GB apart.
+    linker = llvm.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
     linker._dispose = lambda: None
     return linker

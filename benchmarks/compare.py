@@ -8,7 +8,6 @@ Needs `cpc2`, `cpat`, `Rscript` and GNU `time` on PATH, a quiet machine, and 5 G
 import argparse
 import shutil
 import sys
-from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
@@ -32,8 +31,7 @@ from lncsift.models.model import load_model
 from lncsift.sequences.batch import Batch
 
 NUCLEOTIDES = 400_000_000
-# Two sizes show that a peer's time is linear, and so that a sample stands for the whole.
-PEER_SAMPLES = (20_000_000, 40_000_000)
+PEER_SAMPLE = 40_000_000
 REPEATS = 5
 
 PREDICT: list[str | Path] = [Path(sys.executable).with_name("lncsift"), "predict"]
@@ -45,16 +43,10 @@ DECOMPRESS_ONLY = (
 )
 
 
-def peer_rate(
-    name: str, command: Callable[[Path, Path], list[str | Path]], corpus: Path, work: Path
-) -> tuple[float, Cost]:
-    """The rate on the full input, from a line through two samples, so that start-up counts only once."""
-    inputs = [benchmark_input(corpus, size, work) for size in PEER_SAMPLES]
-    small, large = (measure(command(path, work), repeats=3 if name == "CPC2" else 1) for path in inputs)
-    per_nucleotide = (large.seconds - small.seconds) / (PEER_SAMPLES[1] - PEER_SAMPLES[0])
-    seconds = large.seconds + per_nucleotide * (NUCLEOTIDES - PEER_SAMPLES[1])
-    print(f"{name}: {small.seconds:.2f} s and {large.seconds:.2f} s for samples of {PEER_SAMPLES} nt\n")
-    return NUCLEOTIDES / seconds, large
+def in_turns(commands: dict[str, list[str | Path]], rounds: int) -> dict[str, Cost]:
+    """So that a shared machine's slow minutes fall on all alike."""
+    costs = [[measure(command) for command in commands.values()] for _ in range(rounds)]
+    return dict(zip(commands, map(typical, zip(*costs, strict=True)), strict=True))
 
 
 def accuracies(corpus: Path, cpat: Cpat) -> dict[str, float]:
@@ -97,12 +89,11 @@ def awkward_inputs(corpus: Path, work: Path) -> dict[str, Path]:
 
 
 def folder_against_table(path: Path, work: Path) -> None:
-    """All write to new files on the same disk, in turns."""
+    """Both write to new files on the same disk, in turns."""
     out, files = work / "written", "fasta,peptides,parquet"
     runs: dict[str, list[str | Path]] = {
         "The table alone": [*PREDICT, path, "-o", out / "table.tsv"],
         f"`--write {files}`": [*PREDICT, path, "--write", files, "--outdir", out / "folder"],
-        "Only copying the input, with `dd`": ["dd", f"if={path}", f"of={out / 'copy.fa'}", "bs=8M"],
     }
     costs: dict[str, list[Cost]] = {name: [] for name in runs}
     for _ in range(REPEATS):
@@ -151,41 +142,40 @@ def main() -> None:
     accuracy = accuracies(corpus, cpat)
     measure([*PREDICT, hundred])  # Compiles, if this is the first run.
 
-    peers = {
-        "CPC2": peer_rate("CPC2", cpc2_command, corpus, work),
-        "CPAT": peer_rate("CPAT", cpat.command, corpus, work),
+    peers, sample = {"CPC2": cpc2_command, "CPAT": cpat.command}, benchmark_input(corpus, PEER_SAMPLE, work)
+    small = in_turns(
+        {"lncsift": [*PREDICT, hundred], **{name: each(hundred, work) for name, each in peers.items()}}, 11
+    )
+    largest = "lncsift, ten times the input"
+    runs: dict[str, tuple[list[str | Path], Path]] = {
+        "lncsift": (PREDICT, full),
+        "lncsift, `--threads 1`": ([*PREDICT, "--threads", "1"], full),
+        **{f"lncsift, {name}": (PREDICT, path) for name, path in awkward.items()},
+        "Reading and parsing alone": ([sys.executable, "-c", PARSE_ONLY], full),
+        "Decompressing alone": ([sys.executable, "-c", DECOMPRESS_ONLY], awkward["gzip input"]),
     }
-    rates, rows = {}, []
-
-    def add(name: str, rate: float, cost: Cost, seconds: float) -> None:
-        rates[name] = rate
-        ratio, right = rate / peers["CPC2"][0], f"{accuracy[name]:.1f}" if name in accuracy else ""
-        rows.append(
-            [name, f"{seconds:.2f}", f"{rate / 1e6:.1f}", f"{ratio:.1f}", f"{cost.megabytes:.0f}", right]
-        )
-
-    def time_ours(name: str, command: list[str | Path], path: Path) -> None:
-        nucleotides = count_nucleotides(path)
-        cost = measure([*command, path], repeats=REPEATS if nucleotides < 2 * NUCLEOTIDES else 1)
-        add(name, nucleotides / cost.seconds, cost, cost.seconds)
-
-    time_ours("lncsift", PREDICT, full)
-    for name, (rate, cost) in peers.items():
-        add(name, rate, cost, NUCLEOTIDES / rate)
-    time_ours("lncsift, `--threads 1`", [*PREDICT, "--threads", "1"], full)
-    for name, path in awkward.items():
-        time_ours(f"lncsift, {name}", PREDICT, path)
-    time_ours("Reading and parsing alone", [sys.executable, "-c", PARSE_ONLY], full)
-    time_ours("Decompressing alone", [sys.executable, "-c", DECOMPRESS_ONLY], awkward["gzip input"])
+    commands = {name: [*command, path] for name, (command, path) in runs.items()}
+    commands |= {name: each(sample, work) for name, each in peers.items()}
+    once = {name: commands.pop(name) for name in (largest, "CPAT")}
+    costs = in_turns(commands, REPEATS) | in_turns(once, 1)
+    seconds = {name: cost.seconds for name, cost in costs.items()}
+    for name in peers:  # Start-up counts once.
+        print(f"{name}: {seconds[name]:.2f} s for a sample of {PEER_SAMPLE:,} nt\n")
+        seconds[name] += (seconds[name] - small[name].seconds) * (NUCLEOTIDES / PEER_SAMPLE - 1)
+    rates = {name: NUCLEOTIDES / seconds[name] for name in peers}
+    rates |= {name: count_nucleotides(path) / seconds[name] for name, (_, path) in runs.items()}
+    rows = [
+        [
+            *(name, f"{seconds[name]:.2f}", f"{rates[name] / 1e6:.1f}", f"{rates[name] / rates['CPC2']:.1f}"),
+            *(f"{costs[name].megabytes:.0f}", f"{accuracy[name]:.1f}" if name in accuracy else ""),
+        ]
+        for name in dict.fromkeys([*accuracy, *runs])
+    ]
     print_table(["Run", "Seconds", "Mnt/s", "Times CPC2", "Peak MB", "Balanced accuracy"], rows)
-
-    commands = {
-        "lncsift": [*PREDICT, hundred],
-        "CPC2": cpc2_command(hundred, work),
-        "CPAT": cpat.command(hundred, work),
-    }
-    seconds = {name: measure(command, repeats=11).seconds for name, command in commands.items()}
-    rows = [[name, f"{taken:.2f}", f"{taken / seconds['CPAT']:.2f}"] for name, taken in seconds.items()]
+    rows = [
+        [name, f"{cost.seconds:.2f}", f"{cost.seconds / small['CPAT'].seconds:.2f}"]
+        for name, cost in small.items()
+    ]
     print_table(["100 transcripts", "Seconds", "Times CPAT's time"], rows)
     folder_against_table(full, work)
     if given.plot:

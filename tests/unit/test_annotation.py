@@ -378,7 +378,7 @@ def test_what_was_skipped_is_logged_and_travels_with_the_first_chunk(caplog):
         (b"PK\x03\x04\0\0", "line 1 is binary"),
         (GTF + "\0" * 99, "line 41 is binary"),
         (b"\xeb\xf2\x89\x87\4\0", "bigBed"),
-        (gzip.compress(b"BAM\1\0\0"), "BAM"),
+        (gzip.compress(b"BAM\1\0\0", mtime=0), "BAM"),
         (GENOME, "FASTA, not GTF.* with no genome"),
         ("@read\nACGT\n+\nIIII\n", "FASTQ, not GTF.* needs no genome"),
         (">Feature c\n1\t9\tgene\n", "feature table"),

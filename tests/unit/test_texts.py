@@ -3,13 +3,15 @@
 import re
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lncsift.annotation.attributes import SPARE_BYTES, Tags
 from lncsift.columns import intervals
 from lncsift.columns.names import Names
-from lncsift.columns.texts import Texts, concatenate, count_byte, interleave
+from lncsift.columns.texts import Texts, concatenate, contains, count_byte
+from lncsift.results.formats.gtf_text import Lines, joined_lines
 
 
 def made_of(*scraps, most=8):
@@ -29,6 +31,24 @@ def test_names_are_numbered_as_a_dictionary_would(batches):
     assert names.texts().tolist() == [b"", *(word for word, _ in twin)]
 
 
+def test_names_keep_their_numbers_as_the_table_grows():
+    random = np.random.default_rng(0)
+    words = [b"%d" % number * (1 + number % 9) for number in random.integers(0, 3000, 10_000).tolist()]
+    scopes, names, twin = random.integers(0, 2, len(words)), Names(), {}
+    expected = [twin.setdefault(each, len(twin) + 1) for each in zip(words, scopes.tolist(), strict=True)]
+    assert names.add(Texts.of(words), scopes).tolist() == expected
+    assert names.find(Texts.of(words), scopes).tolist() == expected
+
+
+@pytest.mark.parametrize("disorder", [0, 5, 5000])
+def test_intervals_are_sorted_however_far_they_are_from_their_places(disorder):
+    random = np.random.default_rng(0)
+    lows, highs = np.arange(2000) // 3 + random.integers(0, 1 + disorder, 2000), random.integers(0, 3, 2000)
+    assert intervals.in_order(lows, highs).tolist() == sorted(
+        range(2000), key=lambda row: (lows[row], highs[row])
+    )
+
+
 @given(WORDS)
 def test_columns_behave_as_lists_of_bytes(words):
     texts = Texts.of(words)
@@ -38,13 +58,36 @@ def test_columns_behave_as_lists_of_bytes(words):
     assert concatenate(texts, b"-", texts).tolist() == [word + b"-" + word for word in words]
 
 
-@given(st.lists(st.binary(max_size=100), max_size=9), st.randoms())
-def test_rows_of_any_length_are_interleaved(words, random):
-    texts, rows = Texts.of(words), [*(b"<" + word for word in words), *(word + word for word in words)]
-    order = random.sample(range(len(rows)), len(rows))
-    written = interleave([(b"<", texts), (texts, b"", texts)], np.array(order, np.int64))
-    assert written.pool.tobytes() == b"".join(rows[row] for row in order)
-    assert written.lengths.tolist() == [len(rows[row]) for row in order]
+@given(st.lists(st.binary(max_size=100), max_size=9))
+def test_texts_of_any_length_are_joined(words):
+    texts = Texts.of(words)
+    assert concatenate(b"<", texts, texts).tolist() == [b"<" + word + word for word in words]
+
+
+@given(made_of(b"a", b"b", b"ab" * 20, b"#"), made_of(b"a", b"b", b"ab" * 5, b"#", most=4).filter(len))
+def test_a_word_is_found_as_by_python(text, word):
+    assert contains(text, word) == (word in text)
+
+
+CELLS = made_of(b"a", b"b" * 7, b"c" * 30, most=3)
+PLACES = st.integers(0, 12).flatmap(lambda power: st.sampled_from([10**power - 1, 10**power, 7 * 10**power]))
+
+
+@given(st.lists(st.tuples(PLACES, PLACES, *[CELLS] * 6), min_size=1, max_size=9), st.randoms())
+def test_gtf_lines_are_written_in_any_order(rows, random):
+    starts, ends, *columns = zip(*rows, strict=True)
+    columns[-1] = [each + b" " for each in columns[-1]]
+    letters = np.full(len(rows), ord("+"), np.uint8), np.full(len(rows), ord("2"), np.uint8)
+    numbers = np.arange(len(rows)), np.array(starts), np.array(ends)
+    groups = [Lines(kind, *numbers, *letters, *map(Texts.of, columns)) for kind in (b"exon", b"CDS")]
+    expected = [
+        b"%b\t%b\t%b\t%d\t%d\t%b\t+\t2\t%b\n"
+        % (contig or b".", source or b".", each.kind, start, end, score or b".", b"".join(rest))
+        for each in groups
+        for start, end, contig, source, score, *rest in rows
+    ]
+    order = random.sample(range(len(expected)), len(expected))
+    assert joined_lines(groups, np.array(order)).tolist() == [expected[row] for row in order]
 
 
 def pairs(text):

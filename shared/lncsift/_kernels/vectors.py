@@ -86,6 +86,31 @@ def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @_intrinsic
+def load_word(_: Any, text: Any, index: Any) -> Any:
+    """Eight bytes as one integer. The first is the lowest."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _checked_address(context, builder, text, arguments[0], arguments[1], Vector(types.uint8, 8))
+        return builder.bitcast(builder.load(address, align=1), ir.IntType(64))
+
+    return types.int64(text, types.int64), generate
+
+
+@_intrinsic
+def folded_product(_: Any, left: Any, right: Any) -> Any:
+    """The two halves of the whole product, one over the other. Every bit of each factor stirs all of it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        half, whole = ir.IntType(64), ir.IntType(128)
+        product = builder.mul(*(builder.zext(each, whole) for each in arguments))
+        return builder.xor(
+            builder.trunc(product, half), builder.trunc(builder.lshr(product, whole(64)), half)
+        )
+
+    return types.int64(types.int64, types.int64), generate
+
+
+@_intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(

@@ -1,7 +1,9 @@
 """Let the C library reuse one chunk's memory for the next."""
 
 import ctypes
+import mmap
 import platform
+from contextlib import suppress
 from functools import cache
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
@@ -19,6 +21,14 @@ def keep_freed_memory(*, pooled: bool = False) -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
         if pooled:
             libc.mallopt(_M_ARENA_MAX, 1)
+
+
+def lazy_zeros(size: int) -> mmap.mmap:
+    """They take memory only once they are written. NumPy's zeros may be cleared at once."""
+    zeros = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    with suppress(AttributeError, OSError):  # Only some Linux systems have large pages, which fill sooner.
+        zeros.madvise(mmap.MADV_HUGEPAGE)
+    return zeros
 
 
 def return_freed_memory() -> None:

@@ -61,6 +61,12 @@ class Tags:
         return Attributes(values, gff3, Texts(out[: offsets[-1]], offsets[:-1], offsets[1:]))
 
 
+def are_true(values: Texts) -> Bools:
+    found = values.filled
+    found[found] = values.take(found).initials | 0x20 == ord("t")
+    return found
+
+
 def unescaped(text: Bytes, values: Texts, where: Bools) -> Texts:
     """Resolve `%2C` and the like, in place in `text`, which is the pool of `values`."""
     if not values.filled.any():

@@ -5,6 +5,8 @@ import csv
 import re
 from collections.abc import Iterator
 
+from lncsift.columns.texts import contains
+
 GFF_COLUMNS = 9
 BED_COLUMNS = 12
 BAD_STRAND = b"!"
@@ -40,7 +42,8 @@ class Cleaner:
     def __call__(self, block: bytes) -> bytes:
         if not block.isascii():
             block = block.replace(codecs.BOM_UTF8, b"").replace("\N{NO-BREAK SPACE}\t".encode(), b"\t")
-        block = block.replace(b"\0", b"")
+        if b"\0" in block:
+            block = block.replace(b"\0", b"")
         if b"\x1b" in block:
             block = _COLOUR.sub(b"", block)
         if self._prefixes is None:
@@ -50,7 +53,7 @@ class Cleaner:
             block = _UNQUOTED_NINTH.sub(lambda match: _with_plain_quotes(match[0]), block)
         for prefix in self._prefixes:
             block = prefix.sub(b"", block)
-        if b"#" in block and b"##gff-version" in block:  # After `cat` of a file that lacks its last line end.
+        if contains(block, b"##gff-version"):  # After `cat` of a file that lacks its last line end.
             block = _JOINED_VERSION.sub(b"", block)
         return block
 

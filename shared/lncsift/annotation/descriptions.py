@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._util.arrays import Bools, Ints, run_starts
+from lncsift.annotation.attributes import are_true
 from lncsift.annotation.features import Part
+from lncsift.annotation.gff_columns import GffColumns
 from lncsift.annotation.keyed import Keyed, pick
 from lncsift.annotation.kinds import Meaning, for_each_word, meaning_of
-from lncsift.annotation.lines import Lines
 from lncsift.columns.names import Names
 from lncsift.columns.texts import Texts
 
@@ -28,8 +29,7 @@ DESCRIBING_TAGS = (*_OWN, *_OF_GENES, *_OF_LINES, *NAMING_TAGS, "type", "gbkey",
 
 # What R and pandas write for a missing value.
 MISSING_WORDS = (b"NA", b"<NA>", b"N/A", b"NaN", b"None", b"NULL", b".", b"-")
-_MISSING = Names()
-_MISSING.add(Texts.of(MISSING_WORDS))
+_MISSING = Names.of(MISSING_WORDS)
 # TAIR's `mRNA_TE_gene` is a transcript.
 _GENE = re.compile(rb"(?!mrna)(.*_)?(pseudo)?gene|so:0000(704|336)", re.IGNORECASE)
 _ASSEMBLER = re.compile(rb"stringtie|cufflinks|scallop|isoquant|bambu|flair|pacbio|talon", re.IGNORECASE)
@@ -40,32 +40,35 @@ def is_gene(kind: bytes) -> bool:
 
 
 def describe_lines(
-    lines: Lines, tags: dict[str, Texts], columns: Columns, links: list[Columns], names: Names
+    cells: GffColumns, tags: dict[str, Texts], columns: Columns, links: list[Columns], names: Names
 ) -> Columns:
     """Further columns of `Features`. Lines that only repeat the one before are passed over."""
     is_own = (columns["part"] == Part.TRANSCRIPT) | (columns["part"] == Part.OTHER)
-    is_pseudo = (tags["pseudo"].initials | 0x20 == ord("t")) | tags["pseudogene"].filled
+    is_pseudo = are_true(tags["pseudo"]) | tags["pseudogene"].filled
     read = is_own | is_pseudo
     for tag in (*_OWN, *_OF_GENES, *_OF_LINES, *_NAMES):
-        read[1:] |= tags[tag].filled[1:] > tags[tag].filled[:-1]
+        filled = tags[tag].filled
+        read[1:] |= filled[1:] > filled[:-1]
     for each in links:
-        read[each["row"][run_starts(each["key"])]] = True
+        read[each["row"].compress(run_starts(each["key"]))] = True
     rows = np.flatnonzero(read)
     flags = is_own, is_pseudo, columns["is_gene"], columns["is_gff3"]
     found = _described(
-        lines.take(rows),
+        cells.types.take(rows),
+        cells.sources.take(rows),
         {tag: tags[tag].take(rows) for tag in DESCRIBING_TAGS},
         names,
         *(each[rows] for each in flags),
     )
-    spread = {name: np.zeros(len(lines), column.dtype) for name, column in found.items()}
+    spread = {name: np.zeros(len(read), column.dtype) for name, column in found.items()}
     for name, column in found.items():
         spread[name][rows] = column
     return spread
 
 
 def _described(
-    lines: Lines,
+    types: Texts,
+    sources: Texts,
     tags: dict[str, Texts],
     names: Names,
     is_own: Bools,
@@ -73,7 +76,6 @@ def _described(
     is_gene: Bools,
     gff3: Bools,
 ) -> Columns:
-    types, sources = lines.cells(2).trimmed(), lines.cells(1).trimmed()
     is_mrna = _where(types, lambda word: word.lower() in (b"mrna", b"so:0000234"))
 
     def first_of(*choices: str) -> Texts:

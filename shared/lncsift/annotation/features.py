@@ -1,6 +1,5 @@
 """What an annotation's lines say, as columns with a row for each line and transcript."""
 
-import mmap
 from contextlib import ExitStack
 from dataclasses import dataclass
 from enum import IntEnum
@@ -9,6 +8,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lncsift._util.allocator import lazy_zeros
 from lncsift._util.arrays import Bools, Bytes, Ints
 from lncsift.annotation.abundances import Abundances
 from lncsift.annotation.lines import Skipped
@@ -101,7 +101,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("biotype", "gene_biotype", "gene_name", "source", "score", "attributes_size"), np.int32),
 }
 # Room costs nothing until it is written, and growing costs a copy.
-_FEW_ROWS, _MAMMAL_ROWS = 100_000, 5_000_000
+_FEW_ROWS, _MAMMAL_ROWS = 300_000, 5_000_000
 _BIOTYPES = ("biotype", "gene_biotype", "gene_name", "is_gene", "is_mrna")
 _ATTRIBUTES = ("source", "score", "attributes_start", "attributes_size")
 
@@ -153,10 +153,12 @@ class Collector:
 
 
 def _with_room(column: NDArray[Any], used: int, size: int) -> NDArray[Any]:
-    """Mapped pages take memory only once they are written. NumPy's zeros may be cleared, or huge, at once."""
     if size <= len(column):
         return column
-    rows = max(size, 4 * len(column), _FEW_ROWS if size <= _FEW_ROWS else _MAMMAL_ROWS)
-    larger = np.frombuffer(mmap.mmap(-1, rows * column.itemsize, access=mmap.ACCESS_COPY), column.dtype)
+    if size <= _FEW_ROWS:  # A study's next sample can use this memory again.
+        larger = np.zeros(_FEW_ROWS, column.dtype)
+    else:
+        rows = max(size, 4 * len(column), _MAMMAL_ROWS)
+        larger = np.frombuffer(lazy_zeros(rows * column.itemsize), column.dtype)
     larger[: min(used, len(column))] = column[:used]
     return larger

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lncsift._util.arrays import Bools, Bytes, Ints, ranges, run_starts
+from lncsift._util.arrays import Bools, Bytes, Ints, run_starts
 from lncsift.annotation.abundances import ABUNDANCE_TAGS
 from lncsift.annotation.accessions import without_prefix
-from lncsift.annotation.attributes import Tags, unescaped
+from lncsift.annotation.attributes import Tags, are_true, unescaped
 from lncsift.annotation.damaged_lines import GFF_COLUMNS
 from lncsift.annotation.descriptions import DESCRIBING_TAGS, NAMING_TAGS, describe_lines, is_gene
 from lncsift.annotation.features import Collector, Numbers, Part, Wanted
-from lncsift.annotation.lines import Lines, whole_numbers
+from lncsift.annotation.gff_columns import GffColumns, gff_columns
+from lncsift.annotation.lines import Lines
 from lncsift.columns.names import Names
 from lncsift.columns.texts import Texts, concatenate
 from lncsift.errors import InputError
@@ -46,7 +47,7 @@ _LINKS = {*_IDS, *_GFF2_IDS, "protein_id", "exon_number", "Is_circular"}
 # These are written anew. GFF3's links would point at lines that are no longer there.
 _REPLACED_TAGS = ("gene_id", "transcript_id", "ID", "Parent", "geneID", "lncsift_label", "p_lncrna")
 # RefSeq's id for a gene's exons or CDS when it has no transcript record. Many genes share it.
-_NO_TRANSCRIPT_ID = b"unknown_transcript_1"
+_NO_TRANSCRIPT_ID = Names.of([b"unknown_transcript_1"])
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Parsed:
     """What can be read from a block without knowing those before it."""
 
     lines: Lines
+    cells: GffColumns
     tags: dict[str, Texts]
     columns: dict[str, NDArray[Any]]
     others: Texts | None
@@ -61,49 +63,43 @@ class Parsed:
 
 
 def parse_gff(lines: Lines, wanted: Wanted) -> Parsed:
-    # Columns after the ninth count as more of it.
-    wide = lines.widths > GFF_COLUMNS
-    tabs = ranges(lines.firsts[wide] + GFF_COLUMNS, lines.widths[wide] - GFF_COLUMNS)
-    lines.text[lines.marks[tabs]] = ord(" ")
-    ninth = lines.rest(GFF_COLUMNS - 1).trimmed()
-    kinds = Names()
-    numbers = kinds.add(lines.cells(2).trimmed())
+    cells, kinds = gff_columns(lines), Names()
+    numbers = kinds.add(cells.types)
     types = kinds.texts().tolist()
-    parts = np.array([_part(kind) for kind in types], np.uint8)[numbers]
+    parts = np.array([_part(kind) for kind in types], np.uint8).take(numbers)
     kept = ((parts == Part.EXON) | (parts >= Part.TRANSCRIPT)) & wanted.attributes
-    tags, gff3, others = _tags(wanted).read(ninth, kept)
+    tags, gff3, others = _tags(wanted).read(cells.attributes, kept)
     columns: dict[str, NDArray[Any]] = {
         "line": lines.numbers,
         "part": parts,
-        "start": whole_numbers(lines.cells(3)),
-        "end": whole_numbers(lines.cells(4)),
-        "strand": lines.initials(6),
-        "phase": lines.initials(7),
+        "start": cells.starts,
+        "end": cells.ends,
+        "strand": cells.strands,
+        "phase": cells.phases,
         "is_gff3": gff3,
         "exon_number": tags["exon_number"].numbers().clip(0),
     }
     if wanted.biotypes:
-        columns["is_gene"] = np.array([is_gene(kind) for kind in types])[numbers]
-    return Parsed(lines, tags, columns, others if wanted.attributes else None)
+        columns["is_gene"] = np.array([is_gene(kind) for kind in types]).take(numbers)
+    return Parsed(lines, cells, tags, columns, others if wanted.attributes else None)
 
 
 def add_gff(parsed: Parsed, collector: Collector) -> None:
     lines, tags, columns, others = parsed.lines, parsed.tags, dict(parsed.columns), parsed.others
-    parts, gff3 = columns["part"], columns["is_gff3"]
-    columns["contig"] = contigs = collector.contigs.add(lines.cells(0).trimmed())
-    for row in np.flatnonzero(tags["Is_circular"].initials | 0x20 == ord("t")):
+    cells, parts, gff3 = parsed.cells, columns["part"], columns["is_gff3"]
+    columns["contig"] = contigs = collector.contigs.add(cells.contigs)
+    for row in np.flatnonzero(are_true(tags["Is_circular"])):
         collector.circles[int(contigs[row])] = int(columns["end"][row])
     if others is not None:
         columns["attributes_start"], columns["attributes_size"] = collector.store(others), others.lengths
-        for name, column in (("source", 1), ("score", 5)):
-            columns[name] = collector.names.add(lines.cells(column).trimmed())
+        columns["source"], columns["score"] = map(collector.names.add, (cells.sources, cells.scores))
 
     if gff3.any():
         tags = _with_plain_ids(lines.text, tags, parts, gff3)
-    links = [_gtf_links(lines, tags, columns, ~gff3, collector)] if not gff3.all() else []
+    links = [_gtf_links(cells, tags, columns, ~gff3, collector)] if not gff3.all() else []
     links += [_gff3_links(lines.text, tags, parts, contigs, gff3, collector)] if gff3.any() else []
     if collector.wanted.biotypes:
-        columns |= describe_lines(lines, tags, columns, links, collector.names)
+        columns |= describe_lines(cells, tags, columns, links, collector.names)
         alone = ((parts == Part.TRANSCRIPT) | columns["is_gene"]) & (columns["biotype"] > 0)
         alone[np.concatenate([each["row"] for each in links])] = False
         if len(rows := np.flatnonzero(alone & ~tags["Parent"].filled)):
@@ -134,14 +130,18 @@ def _part(kind: bytes) -> Part:
 
 
 def _gtf_links(
-    lines: Lines, tags: dict[str, Texts], columns: dict[str, NDArray[Any]], gtf: Bools, collector: Collector
+    cells: GffColumns,
+    tags: dict[str, Texts],
+    columns: dict[str, NDArray[Any]],
+    gtf: Bools,
+    collector: Collector,
 ) -> dict[str, NDArray[Any]]:
     parts, contigs = columns["part"], columns["contig"]
     keys, genes = tags["transcript_id"], tags["gene_id"]
     loose = (keys.starts > 0) & ~keys.filled
-    for row in np.flatnonzero(keys.lengths == len(_NO_TRANSCRIPT_ID)).tolist():
-        loose[row] = keys[row] == _NO_TRANSCRIPT_ID
-    keys = keys.only(~loose).otherwise(genes.only(loose))
+    loose |= _NO_TRANSCRIPT_ID.find(keys.only(keys.initials == ord("u"))) > 0
+    if loose.any():
+        keys = keys.only(~loose).otherwise(genes.only(loose))
     if (gff2 := ~keys.filled & ~genes.filled).any():  # JGI's files, and WormBase's older ones.
         for tag in _GFF2_IDS:
             keys = keys.otherwise(tags[tag].only(gff2))
@@ -149,22 +149,21 @@ def _gtf_links(
     parent = np.zeros(len(keys), np.int32)
     if collector.wanted.biotypes:
         # FlyBase's pseudogenes have a line of that type in place of a transcript line.
-        is_linked |= columns["is_gene"] & ~loose & keys.filled & (lines.cells(2).lengths > len(b"gene"))
+        is_linked |= columns["is_gene"] & ~loose & keys.filled & (cells.types.lengths > len(b"gene"))
         parent = collector.names.add(genes.only(gtf), -contigs)
     key = collector.names.add(keys.only(gtf & is_linked), contigs)
     if collector.wanted.biotypes:  # RefSeq gives a gene's biotype on the gene's own line alone.
         key = np.where(columns["is_gene"] & ~is_linked, parent, key)
-    rows = np.flatnonzero(key)
-    key, gene = key[rows], collector.names.add(genes.take(rows))
-    return {
-        "row": rows,
+    columns = {
+        "row": np.arange(len(key)),
         "key": key,
         "name": np.zeros_like(key),
-        "gene": gene,
-        "parent": parent[rows],
-        "protein": collector.names.add(tags["protein_id"].only(loose).take(rows), contigs[rows]),
-        "is_loose": loose[rows],
+        "gene": collector.names.add(genes.only(key > 0)),
+        "parent": parent,
+        "protein": collector.names.add(tags["protein_id"].only(loose & (key > 0)), contigs),
+        "is_loose": loose,
     }
+    return _with_keys(columns)
 
 
 def _with_plain_ids(text: Bytes, tags: dict[str, Texts], parts: Bytes, gff3: Bools) -> dict[str, Texts]:
@@ -216,7 +215,14 @@ def _gff3_links(
         "protein": names.add(own.only((parts == Part.CDS) & has_parent).take(rows), contigs[rows]),
         "is_loose": ~run_starts(rows) | ~(has_parent | transcripts.filled)[rows],
     }
-    return columns if key.all() else {title: column[key > 0] for title, column in columns.items()}
+    return _with_keys(columns)
+
+
+def _with_keys(links: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    if links["key"].all():
+        return links
+    rows = np.flatnonzero(links["key"])
+    return {title: column.take(rows) for title, column in links.items()}
 
 
 def _in_order(first: dict[str, NDArray[Any]], second: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:

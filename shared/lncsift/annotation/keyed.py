@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lncsift._kernels.jit import kernel, signed
 from lncsift._util.arrays import Bools, Ints
 from lncsift.annotation.damaged_lines import BAD_STRAND
-from lncsift.annotation.features import Features, Part
-from lncsift.columns.intervals import MAX_COORDINATE, places
+from lncsift.annotation.features import Features, Numbers, Part
+from lncsift.columns.intervals import MAX_COORDINATE, place
 
 
 class Keyed:
@@ -26,43 +27,46 @@ class Keyed:
 
     def bounds(self, rows: Ints) -> tuple[Ints, Ints]:
         """Both ends of each row, as places."""
-        keys = self.features.key[rows]
-        return places(keys, self.features.start[rows]), places(keys, self.features.end[rows])
+        lows, highs = np.empty_like(rows), np.empty_like(rows)
+        _place(rows, self.features.key, self.features.start, self.features.end, lows, highs)
+        return lows, highs
 
     def among(self, rows: Ints, keys: Bools) -> Ints:
-        return rows[keys.take(self.features.key[rows])] if keys.any() else rows[:0]
+        if not keys.any():
+            return rows[:0]
+        chosen = np.empty_like(rows)
+        return chosen[: _choose(rows, self.features.key, keys, chosen)]
 
     def has(self, rows: Ints) -> Bools:
         found = np.zeros(self.keys, np.bool_)
-        found[self.features.key[rows]] = True
+        _mark(rows, self.features.key, found)
         return found
 
     def count(self, rows: Ints) -> Ints:
-        return np.bincount(self.features.key[rows], minlength=self.keys)
+        return np.bincount(self.features.key.take(rows), minlength=self.keys)
 
     def most(self, rows: Ints, values: NDArray[Any]) -> Ints:
         """Of `values`, which has one for each of `rows` and none below 0. -1 for a key with none."""
-        found = np.full(self.keys, -1)
-        np.maximum.at(found, self.features.key[rows], values.astype(np.int64, copy=False))
-        return found
+        return self._extreme(rows, values, least=False)
 
     def least(self, rows: Ints, values: NDArray[Any]) -> Ints:
-        found = np.full(self.keys, -1).view(np.uint64)
-        np.minimum.at(found, self.features.key[rows], values.astype(np.int64, copy=False).view(np.uint64))
-        return found.view(np.int64)
+        return self._extreme(rows, values, least=True)
+
+    def _extreme(self, rows: Ints, values: NDArray[Any], *, least: bool) -> Ints:
+        found = np.full(self.keys, -1)
+        _keep_extremes(rows, self.features.key, values.astype(np.int64, copy=False), least, found)
+        return found
 
     def first(self, *choices: Ints) -> Ints:
         """The first row of the first choice that has one, or -1."""
-        found = np.full(self.keys, -1)
-        for rows in choices:
-            found = np.where(found < 0, self.least(rows, rows), found)
+        found, *others = (self.least(rows, rows) for rows in choices)
+        for each in others:
+            np.copyto(found, each, where=found < 0)
         return found
 
     def differs(self, rows: Ints, column: NDArray[Any]) -> Bools:
-        keys, values = self.features.key[rows], column[rows]
-        some = np.zeros(self.keys, column.dtype)
-        some[keys] = values
-        return self.has(rows[some[keys] != values])
+        values = column.take(rows)
+        return np.asarray(self.least(rows, values) != self.most(rows, values))
 
     def are_consecutive(self, rows: Ints) -> Bools:
         """Whether a key's rows have no other line between them."""
@@ -82,4 +86,34 @@ class Keyed:
 
 def pick(column: NDArray[Any], rows: Ints) -> NDArray[Any]:
     """0 for a row of -1."""
-    return np.where(rows >= 0, column[rows], 0)
+    return np.asarray(column.take(rows) * (rows >= 0))
+
+
+@kernel
+def _place(rows: Ints, keys: Numbers, starts: Ints, ends: Ints, lows: Ints, highs: Ints) -> None:
+    for at, row in enumerate(rows):
+        lows[at], highs[at] = place(keys[row], starts[row]), place(keys[row], ends[row])
+
+
+@kernel
+def _choose(rows: Ints, keys: Numbers, wanted: Bools, chosen: Ints) -> int:
+    count = 0
+    for row in rows:
+        chosen[count] = row
+        count += wanted[keys[row]]
+    return count
+
+
+@kernel
+def _mark(rows: Ints, keys: Numbers, found: Bools) -> None:
+    for row in rows:
+        found[keys[row]] = True
+
+
+@kernel
+def _keep_extremes(rows: Ints, keys: Numbers, values: Ints, least: bool, found: Ints) -> None:
+    for at, row in enumerate(rows):
+        key = keys[row]
+        # Without its sign, -1 is greater than any value.
+        smaller = signed(min(np.uint64(found[key]), np.uint64(values[at])))
+        found[key] = smaller if least else max(found[key], values[at])

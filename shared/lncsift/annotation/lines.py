@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._kernels import vectors
-from lncsift._kernels.jit import kernel
+from lncsift._kernels.jit import inline, kernel
 from lncsift._util.arrays import Bools, Bytes, Ints
 from lncsift.annotation import damaged_lines
 from lncsift.annotation.attributes import SPARE_BYTES
 from lncsift.annotation.damaged_lines import BED_COLUMNS, GFF_COLUMNS
-from lncsift.columns.texts import Texts
+from lncsift.columns.texts import Texts, byte_at
 from lncsift.errors import InputError
 from lncsift.sequences.preamble import binary_format, other_format
 from lncsift.sequences.source import Source
@@ -28,7 +28,7 @@ MAX_LINE_BYTES = 1 << 20
 # So many lines of other text may stand in a file of any size, or before its first feature.
 FEW_STRAYS, MANY_STRAYS = 10, 10_000
 
-_TAB, _LF, _QUOTE, _HASH, _MARK, _ZERO = b'\t\n"#>0'
+_TAB, _LF, _SPACE, _QUOTE, _HASH, _MARK, _ZERO, _NINE = b'\t\n "#>09'
 _IS_STRAND = np.zeros(256, np.bool_)
 _IS_STRAND[list(b"+-.?" + damaged_lines.BAD_STRAND)] = True
 _NO_ROOM = np.zeros(0, np.int64)
@@ -79,6 +79,8 @@ class Lines:
         return len(self.firsts)
 
     def take(self, rows: NDArray[Any]) -> "Lines":
+        if rows.dtype.kind == "b" and rows.all():
+            return self
         return Lines(self.text, self.marks, self.firsts[rows], self.widths[rows], self.numbers[rows])
 
     def cells(self, column: int) -> Texts:
@@ -186,11 +188,14 @@ class LineReader:
         text = self.source.read(max(little, len(codecs.BOM_UTF16)))
         if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise self._refusal("the file is UTF-16. Save it as UTF-8 or ASCII")
+        rest = b""
         while text:
             more = self.source.read(BLOCK_BYTES if self.features else little)
             # A final CR waits for the next block, which may start with its LF.
             cut = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1 if more else len(text)
-            block, rest = text[:cut], text[cut:]
+            block, rest = (
+                (b"".join((rest, memoryview(text)[:cut])), text[cut:]) if cut else (b"", rest + text)
+            )
             if b"\r" in block:
                 block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             if block:
@@ -201,7 +206,7 @@ class LineReader:
                 if not self._has_fasta or b"\t" in rest:
                     raise self._too_long(rest)
                 rest = rest[-1:]  # A contig's bases on one line.
-            text = rest + more
+            text = more
 
     def _mend(self, lines: Lines, first_feature: int) -> list[tuple[int, bytes]]:
         """Take note of the lines that are no plain features, and return those that can be made so."""
@@ -256,30 +261,49 @@ class LineReader:
 
 def _formats(lines: Lines, *, plain: bool) -> tuple[Bools, Bools]:
     """Which lines are GTF or GFF3, and which BED12. `plain` says that none needs repair."""
-
-    def has_strand(column: int) -> Bools:
-        at = lines.marks.take(lines.firsts + column, mode="clip")
-        is_one_byte = lines.text.take(at + 2, mode="clip") == _TAB
-        return np.asarray(_IS_STRAND[lines.initials(column)] & is_one_byte)
-
-    def has_digit(column: int) -> Bools:
-        return np.asarray(lines.initials(column) - np.uint8(_ZERO) <= 9)
-
-    bed = lines.widths >= BED_COLUMNS
-    if bed.any():
-        bed &= has_strand(5)
-    gff = (lines.widths >= GFF_COLUMNS - 1) & has_strand(6) & has_digit(3) & has_digit(4)
-    if plain:
-        bed &= ~gff | (has_digit(1) & has_digit(2))
-        return gff & ~bed, bed
-    start = lines.initials(0)
-    usual = (start != _HASH) & (start != _QUOTE) & (start > ord(" ")) & (start != _MARK)
-    if bed.any():
-        bed &= usual & has_digit(1) & has_digit(2) & (lines.widths != 2 * BED_COLUMNS - 1)
-        bed &= (lines.initials(3) != _QUOTE) & (lines.initials(10) != _QUOTE)
-    gff &= usual & ~bed & (lines.widths != 2 * GFF_COLUMNS - 1)
-    gff &= (lines.initials(2) != _QUOTE) & (lines.initials(8) != _QUOTE)
+    gff, bed = np.empty((2, len(lines)), np.bool_)
+    _tell_formats(lines.text, lines.marks, lines.firsts, lines.widths, plain, gff, bed)
     return gff, bed
+
+
+@inline
+def _initial(text: Bytes, marks: Ints, column: int) -> Any:
+    return byte_at(text, marks[column] + 1)
+
+
+@inline
+def _have_digits(text: Bytes, marks: Ints, column: int) -> bool:
+    """Whether this column and the next start with one."""
+    one, other = _initial(text, marks, column), _initial(text, marks, column + 1)
+    return bool((min(one, other) >= _ZERO) & (max(one, other) <= _NINE))
+
+
+@inline
+def _has_strand(text: Bytes, marks: Ints, column: int) -> bool:
+    return bool(_IS_STRAND[_initial(text, marks, column)] & (marks[column + 1] - marks[column] == 2))
+
+
+@kernel
+def _tell_formats(
+    text: Bytes, marks: Ints, firsts: Ints, widths: Ints, plain: bool, gff: Bools, bed: Bools
+) -> None:
+    for row in range(len(firsts)):
+        first, width = firsts[row], widths[row]
+        is_bed = width >= BED_COLUMNS and _has_strand(text, marks, first + 5)
+        is_gff = width >= GFF_COLUMNS - 1 and _has_strand(text, marks, first + 6)
+        is_gff = is_gff and _have_digits(text, marks, first + 3)
+        if is_gff or not plain:
+            is_bed = is_bed and _have_digits(text, marks, first + 1)
+        if not plain:
+            start = _initial(text, marks, first)
+            usual = (start != _HASH) & (start != _QUOTE) & (start > _SPACE) & (start != _MARK)
+            is_bed = is_bed and usual and width != 2 * BED_COLUMNS - 1
+            is_bed = is_bed and _initial(text, marks, first + 3) != _QUOTE != _initial(
+                text, marks, first + 10
+            )
+            is_gff = is_gff and usual and width != 2 * GFF_COLUMNS - 1
+            is_gff = is_gff and _initial(text, marks, first + 2) != _QUOTE != _initial(text, marks, first + 8)
+        gff[row], bed[row] = is_gff and not is_bed, is_bed
 
 
 def _with_lines(lines: Lines, more: list[tuple[int, bytes]]) -> Lines:

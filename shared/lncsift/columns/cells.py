@@ -109,11 +109,16 @@ def _rows(columns: Sequence[Values]) -> Texts:
 
 
 @inline
-def _write_number(value: int, decimals: int, text: Bytes, start: int) -> int:
+def count_digits(value: int) -> int:
+    """Of a number that is not negative. A bit is worth 1233/4096 of a digit."""
+    digits = (vectors.highest_bit(value | 1) + 1) * 1233 >> 12
+    return int(digits + (value | 1 >= _POWERS[digits]))
+
+
+@inline
+def write_number(value: int, decimals: int, text: Bytes, start: int) -> int:
     text[np.uint64(start)] = _MINUS
-    start, digits = start + (value < 0), decimals + 1
-    while digits < len(_POWERS) and abs(value) >= _POWERS[digits]:
-        digits += 1
+    start, digits = start + (value < 0), max(count_digits(abs(value)), decimals + 1)
     end = start + digits + (decimals > 0)
     rest, ten = np.uint64(abs(value)), np.uint64(10)
     for at in range(end - 1, start - 1, -1):
@@ -140,7 +145,7 @@ def _write_rows(table: Ints, decimals: Ints, pool: Bytes, bounds: Ints, text: By
                     vectors.store(text, filled + at, vectors.load(pool, start + at, _LANES))
                 filled += size
             elif cell != _ABSENT:
-                filled = _write_number(cell, decimals[column], text, filled)
+                filled = write_number(cell, decimals[column], text, filled)
             text[np.uint64(filled)] = _TAB
             filled += 1
         text[filled - 1] = _NEWLINE

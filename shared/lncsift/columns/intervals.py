@@ -8,16 +8,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lncsift._kernels.jit import inline, kernel, signed
 from lncsift._util.arrays import Bools, Ints
 
 _BITS = 36
 # Half of the room, since a feature may run once more round a circular contig.
 MAX_COORDINATE = (1 << _BITS - 1) - 1
 MAX_SETS = 1 << 63 - _BITS
+# For each interval. More take longer than a full sort.
+_FEW_MOVES = 16
 
 
 def places(sets: NDArray[Any], coordinates: Ints) -> Ints:
-    return sets.astype(np.int64) << _BITS | coordinates
+    return np.asarray(np.left_shift(sets, _BITS, dtype=np.int64) | coordinates)
+
+
+@inline
+def place(number: int, coordinate: int) -> int:
+    return signed(number) << _BITS | coordinate
 
 
 def sets_of(places: Ints) -> Ints:
@@ -30,12 +38,29 @@ def coordinates_of(places: Ints) -> Ints:
 
 def in_order(lows: Ints, highs: Ints) -> Ints:
     """A stable order by both ends. Ties are rare, and sorting by one key is several times quicker."""
+    order = np.empty(len(lows), np.int64)
+    if _insert_in_order(np.ascontiguousarray(lows), np.ascontiguousarray(highs), order):
+        return order
     order = np.argsort(lows)
     same = np.diff(lows[order]) == 0
     tied = np.append(same, False) | np.append(False, same) if len(lows) else same
     rows = order[tied]
     order[tied] = rows[np.lexsort((rows, highs[rows], lows[rows]))]
     return order
+
+
+@kernel
+def _insert_in_order(lows: Ints, highs: Ints, order: Ints) -> int:
+    """Most files are nearly in order. Returns 0 as soon as this one proves not to be."""
+    moves = 0
+    for row in range(len(lows)):
+        at, low, high = row, lows[row], highs[row]
+        while at and (lows[order[at - 1]], highs[order[at - 1]]) > (low, high):
+            order[at], at = order[at - 1], at - 1
+        order[at], moves = row, moves + row - at
+        if moves > _FEW_MOVES * len(lows):
+            return 0
+    return 1
 
 
 def gaps_before(lows: Ints, highs: Ints) -> Ints:

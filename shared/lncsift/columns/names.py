@@ -1,7 +1,8 @@
 """Numbers for the distinct values of a column of text."""
 
 import secrets
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,14 +10,26 @@ from numpy.typing import NDArray
 from lncsift._kernels import vectors
 from lncsift._kernels.jit import inline, kernel
 from lncsift._util.arrays import Bytes, Ints, with_room
-from lncsift.columns.texts import Texts, byte_at, same_bytes
+from lncsift.columns.texts import WORD, Texts, copy_bytes, last_word, same_bytes
 
 _LOW_HALF = (1 << 32) - 1
-_FNV_PRIME, _MIXER = 0x100000001B3, 0x2545F4914F6CDD1D
+_MIXER = 0x2545F4914F6CDD1D
 _HASHED_AT_ONCE = 128
-_LANES = 32
+_FIRST_ROOM = 64
+# In place of a hash, for a text that is empty or the same as the one before.
+_EMPTY, _REPEATED = 0, 2
 # No file can be made to collide in every run. The numbers that names get do not depend on it.
 _SEED = secrets.randbits(62)
+
+
+class _Table(NamedTuple):
+    slots: Ints
+    """Open addressing. A slot holds the high half of a name's hash above its number."""
+    pool: Bytes
+    offsets: Ints
+    scopes: Ints
+    size: Ints
+    """One number: how many names it holds."""
 
 
 class Names:
@@ -26,50 +39,45 @@ class Names:
     """
 
     def __init__(self) -> None:
-        self._count = 1
-        self._pool = np.empty(1, np.uint8)
-        self._offsets, self._scopes, self._slots = np.zeros((3, 2), np.int64)
+        slots, offsets, scopes = np.zeros((3, _FIRST_ROOM), np.int64)
+        pool = np.zeros(WORD * _FIRST_ROOM, np.uint8)
+        self._table = _Table(slots, pool, offsets, scopes, np.ones(1, np.int64))
+
+    @classmethod
+    def of(cls, texts: Texts | Iterable[bytes]) -> Self:
+        names = cls()
+        names.add(texts if isinstance(texts, Texts) else Texts.of(texts))
+        return names
 
     def __len__(self) -> int:
-        return self._count
+        return int(self._table.size[0])
 
     def texts(self, numbers: NDArray[Any] | None = None) -> Texts:
-        every = Texts(self._pool, self._offsets[: self._count], self._offsets[1 : self._count + 1])
+        offsets = self._table.offsets[: len(self) + 1]
+        every = Texts(self._table.pool[: offsets[-1]], offsets[:-1], offsets[1:])
         return every if numbers is None else every.take(numbers)
 
     def add(self, texts: Texts, scopes: NDArray[Any] | int = 0) -> NDArray[np.int32]:
-        if not texts.filled.any():
-            return np.zeros(len(texts), np.int32)
-        texts, scopes, runs = _without_runs(texts, scopes)
-        most = self._count + len(texts)
-        self._pool = with_room(self._pool, int(self._offsets[self._count] + texts.lengths.sum()))
-        self._offsets, self._scopes = with_room(self._offsets, most + 1), with_room(self._scopes, most)
-        if 2 * most > len(self._slots):
-            known, self._count = self.texts(), 1
-            self._slots = np.zeros(1 << (3 * most).bit_length(), np.int64)
-            self._look_up(known, self._scopes[: len(known)], True)
-        return self._look_up(texts, scopes, True).take(runs)
+        return self._look_up(texts, scopes, adding=True)
 
     def find(self, texts: Texts, scopes: NDArray[Any] | int = 0) -> NDArray[np.int32]:
         """0 for a text that was never added."""
-        texts, scopes, runs = _without_runs(texts, scopes)
-        return self._look_up(texts, scopes, False).take(runs)
+        return self._look_up(texts, scopes, adding=False)
 
-    def _look_up(self, texts: Texts, wanted: Ints, adding: bool) -> NDArray[np.int32]:
-        numbers = np.empty(len(texts), np.int32)
-        table = self._slots, self._pool, self._offsets, self._scopes, self._count
-        hashes = np.empty(_HASHED_AT_ONCE, np.int64)
-        self._count = _number(
-            texts.pool, texts.starts, texts.ends, wanted, *table, _SEED, adding, hashes, numbers
-        )
+    def _look_up(self, texts: Texts, scopes: NDArray[Any] | int, *, adding: bool) -> NDArray[np.int32]:
+        numbers, hashes = np.empty(len(texts), np.int32), np.empty(_HASHED_AT_ONCE, np.int64)
+        given, done = (texts.pool, texts.starts, texts.ends, np.array(scopes, np.int64, ndmin=1)), 0
+        while (done := _number(*given, done, self._table, _SEED, adding, hashes, numbers)) < len(texts):
+            self._make_room(len(texts[done]))
         return numbers
 
-
-def _without_runs(every: Texts, scopes: NDArray[Any] | int) -> tuple[Texts, Ints, Ints]:
-    """In a sorted file, most lines repeat the one before. Also gives each row's place among those left."""
-    wanted, (firsts, runs) = np.full(len(every), scopes, np.int64), np.empty((2, len(every)), np.int64)
-    firsts = firsts[: _find_runs(every.pool, every.starts, every.ends, wanted, firsts, runs)]
-    return every.take(firsts), wanted[firsts], runs
+    def _make_room(self, length: int) -> None:
+        slots, pool, offsets, scopes, size = self._table
+        if 2 * len(self) >= len(slots):
+            slots = np.zeros(4 * len(slots), np.int64)
+            _move_slots(self._table.slots, slots)
+            offsets, scopes = (with_room(each, len(slots) // 2 + 1) for each in (offsets, scopes))
+        self._table = _Table(slots, with_room(pool, offsets[len(self)] + length), offsets, scopes, size)
 
 
 def alphabetical_ranks(texts: Texts) -> Ints:
@@ -101,28 +109,34 @@ def without_repeats(texts: Texts, taken: Texts | None = None) -> Texts:
 
 
 @inline
-def _hash(text: Bytes, start: int, end: int, seed: int) -> int:
-    hashed = seed * _MIXER
-    for at in range(start, end):
-        hashed = (hashed ^ byte_at(text, at)) * _FNV_PRIME
-    return (hashed ^ (hashed >> 29)) * _MIXER
+def _hash(text: Bytes, start: int, length: int, scope: int, seed: int) -> int:
+    hashed = vectors.folded_product(seed ^ scope, _MIXER) + length
+    for at in range(start, start + length - WORD, WORD):
+        hashed = vectors.folded_product(hashed ^ vectors.load_word(text, at), _MIXER)
+    hashed = vectors.folded_product(hashed ^ last_word(text, start, length), _MIXER)
+    return int(vectors.folded_product(hashed, _MIXER) | 1)
 
 
-@kernel
-def _find_runs(text: Bytes, starts: Ints, ends: Ints, scopes: Ints, firsts: Ints, runs: Ints) -> int:
-    """Join neighbours that one vector shows to be the same."""
-    count = 0
-    for row in range(len(starts)):
-        length, repeats = ends[row] - starts[row], False
-        if row and length <= _LANES and max(starts[row], starts[row - 1]) + _LANES <= len(text):
-            this, last = vectors.load(text, starts[row], _LANES), vectors.load(text, starts[row - 1], _LANES)
-            same = vectors.lowest_bit(vectors.greater_bits(this, last) | vectors.greater_bits(last, this))
-            alike = (ends[row - 1] - starts[row - 1] == length) & (scopes[row - 1] == scopes[row])
-            repeats = alike & (same >= length)
-        firsts[count] = row
-        count += not repeats
-        runs[row] = count - 1
-    return count
+@inline
+def _home(hashed: int, slots: Ints) -> int:
+    return hashed >> 32 & len(slots) - 1
+
+
+@inline
+def _slot_of(text: Bytes, start: int, length: int, scope: int, hashed: int, table: _Table) -> int:
+    """The one that holds this name, or else the empty one that would."""
+    slots, offsets, slot = table.slots, table.offsets, _home(hashed, table.slots)
+    while slots[slot]:
+        number = slots[slot] & _LOW_HALF
+        alike = slots[slot] >> 32 == hashed >> 32 and offsets[number + 1] - offsets[number] == length
+        if (
+            alike
+            and table.scopes[number] == scope
+            and same_bytes(table.pool, offsets[number], text, start, length)
+        ):
+            break
+        slot = slot + 1 & len(slots) - 1
+    return slot
 
 
 @kernel
@@ -130,42 +144,53 @@ def _number(
     text: Bytes,
     starts: Ints,
     ends: Ints,
-    wanted: Ints,
-    slots: Ints,
-    pool: Bytes,
-    offsets: Ints,
     scopes: Ints,
-    count: int,
+    done: int,
+    table: _Table,
     seed: int,
     adding: bool,
     hashes: Ints,
     numbers: NDArray[np.int32],
 ) -> int:
-    """Open addressing. A slot holds the high half of a name's hash above its number."""
-    for first in range(0, len(starts), len(hashes)):
-        size = min(len(hashes), len(starts) - first)
-        for i in range(size):
-            hashes[i] = _hash(text, starts[first + i], ends[first + i], seed ^ wanted[first + i])
-        # These loads do not wait for each other, and bring into the cache what the search will need.
-        for i in range(size):
-            numbers[first + i] = slots[(hashes[i] >> 20) & (len(slots) - 1)] & _LOW_HALF
-        for row in range(first, first + size):
-            numbers[row] = pool[offsets[numbers[row]]] + scopes[numbers[row]]
-        for row in range(first, first + size):
-            start, length, scope = starts[row], ends[row] - starts[row], wanted[row]
+    """Returns the first row for which the table has no room, or else how many there are."""
+    slots, offsets, step = table.slots, table.offsets, int(len(scopes) > 1)
+    earlier, earlier_length, earlier_scope = 0, 0, 0
+    for first in range(done, len(starts), len(hashes)):
+        rows = range(first, min(first + len(hashes), len(starts)))
+        # Several are hashed before any is looked up, so that their slots reach the cache together.
+        for row in rows:
+            start, length, scope = starts[row], ends[row] - starts[row], scopes[row * step]
+            alike = (length == earlier_length) & (scope == earlier_scope)
+            if not length:
+                hashes[row - first] = _EMPTY
+            elif alike and same_bytes(text, start, text, earlier, length):
+                hashes[row - first] = _REPEATED
+            else:
+                hashes[row - first] = _hash(text, start, length, scope, seed)
+                vectors.prefetch(slots, _home(hashes[row - first], slots))
+            earlier, earlier_length, earlier_scope = start, length, scope
+        for row in rows:
             hashed = hashes[row - first]
-            slot, mark = (hashed >> 20) & (len(slots) - 1), hashed & ~_LOW_HALF
-            while length and slots[slot]:
-                number = slots[slot] & _LOW_HALF
-                known = offsets[number]
-                alike = slots[slot] - number == mark and offsets[number + 1] - known == length
-                if alike and scopes[number] == scope and same_bytes(pool, known, text, start, length):
-                    break
-                slot = (slot + 1) & (len(slots) - 1)
-            if adding and length and not slots[slot]:
-                for i in range(length):
-                    pool[offsets[count] + i] = byte_at(text, start + i)
-                slots[slot], scopes[count], offsets[count + 1] = mark | count, scope, offsets[count] + length
-                count += 1
-            numbers[row] = slots[slot] & _LOW_HALF if length else 0
-    return count
+            if (hashed == _EMPTY) | (hashed == _REPEATED):
+                numbers[row] = 0 if hashed == _EMPTY else numbers[row - 1]
+                continue
+            start, length, scope = starts[row], ends[row] - starts[row], scopes[row * step]
+            slot, count = _slot_of(text, start, length, scope, hashed, table), table.size[0]
+            if adding and not slots[slot]:
+                if 2 * count >= len(slots) or offsets[count] + length > len(table.pool):
+                    return row
+                copy_bytes(text, start, table.pool, offsets[count], length)
+                slots[slot], offsets[count + 1] = hashed & ~_LOW_HALF | count, offsets[count] + length
+                table.scopes[count], table.size[0] = scope, count + 1
+            numbers[row] = slots[slot] & _LOW_HALF
+    return len(starts)
+
+
+@kernel
+def _move_slots(old: Ints, new: Ints) -> None:
+    for held in old:
+        if held:
+            slot = _home(held, new)
+            while new[slot]:
+                slot = slot + 1 & len(new) - 1
+            new[slot] = held

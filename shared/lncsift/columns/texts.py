@@ -4,19 +4,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._kernels import vectors
-from lncsift._kernels.jit import inline, kernel
+from lncsift._kernels.jit import inline, kernel, signed
 from lncsift._util.arrays import Bools, Bytes, Ints, offsets_of
 
+WORD = 8
 _SPACE, _ZERO = b" 0"
 _BATCH_BYTES = 1 << 20
 _MAX_DIGITS = 15
 _LANES, _FEW_LANES = 32, 8
+
+
+class TextArrays(NamedTuple):
+    """`Texts`, as a kernel takes them."""
+
+    pool: Bytes
+    starts: Ints
+    ends: Ints
 
 
 @dataclass(frozen=True)
@@ -29,11 +38,11 @@ class Texts:
 
     def __post_init__(self) -> None:
         # One type for each argument, so that each kernel compiles once.
-        pool = self.pool.view()
-        pool.flags.writeable = False
-        object.__setattr__(self, "pool", pool)
-        for name in ("starts", "ends"):
-            object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name), np.int64))
+        if self.pool.flags.writeable:
+            object.__setattr__(self, "pool", self.pool.view())
+            self.pool.flags.writeable = False
+        object.__setattr__(self, "starts", np.ascontiguousarray(self.starts, np.int64))
+        object.__setattr__(self, "ends", np.ascontiguousarray(self.ends, np.int64))
 
     @classmethod
     def of(cls, texts: Iterable[bytes]) -> Self:
@@ -45,6 +54,10 @@ class Texts:
         """Texts that follow one another in `pool`."""
         offsets = offsets_of(lengths)
         return cls(np.frombuffer(pool, np.uint8), offsets[:-1], offsets[1:])
+
+    @classmethod
+    def repeated(cls, text: bytes, count: int) -> Self:
+        return cls(np.frombuffer(text, np.uint8), np.zeros(count, np.int64), np.full(count, len(text)))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -64,6 +77,10 @@ class Texts:
 
     def __getitem__(self, row: int) -> bytes:
         return self.pool[self.starts[row] : self.ends[row]].tobytes()
+
+    @property
+    def arrays(self) -> TextArrays:
+        return TextArrays(self.pool, self.starts, self.ends)
 
     @property
     def lengths(self) -> Ints:
@@ -93,21 +110,22 @@ class Texts:
         return [self.pool[start:end].data for start, end in pairwise(bounds)]
 
     def take(self, rows: NDArray[Any] | slice) -> "Texts":
-        return Texts(self.pool, self.starts[rows], self.ends[rows])
+        if isinstance(rows, slice):
+            return Texts(self.pool, self.starts[rows], self.ends[rows])
+        rows = np.flatnonzero(rows) if rows.dtype.kind == "b" else rows.astype(np.intp, copy=False)
+        return Texts(self.pool, self.starts.take(rows), self.ends.take(rows))
 
     def take_any(self, rows: Ints) -> "Texts":
         """Empty where a row is -1."""
-        return (
-            self.take(rows).only(rows >= 0)
-            if len(self)
-            else Texts(self.pool, *np.zeros((2, len(rows)), np.int64))
-        )
+        return self.take(rows).only(rows >= 0) if len(self) else Texts.repeated(b"", len(rows))
 
     def only(self, where: Bools) -> "Texts":
         """Empty where `where` is false."""
         if where.all():
             return self
-        return Texts(self.pool, self.starts, np.where(where, self.ends, self.starts))
+        return Texts(
+            self.pool, self.starts, np.where(where, self.ends, self.starts) if where.any() else self.starts
+        )
 
     def otherwise(self, other: "Texts") -> "Texts":
         """With the text of `other`, which shares the pool, in place of each empty one."""
@@ -157,17 +175,6 @@ def either(where: Bools, first: Texts, second: Texts) -> Texts:
     return concatenate(first.only(where), second.only(~where))
 
 
-def interleave(groups: Sequence[Sequence[Texts | bytes]], order: Ints) -> Texts:
-    """The rows that `concatenate` would give for one group after another, but written in `order`."""
-    lengths = [_joined_lengths(columns) for columns in groups]
-    offsets, cursors = offsets_of(np.concatenate(lengths)[order]), np.empty_like(order)
-    pool, cursors[order] = np.empty(offsets[-1], np.uint8), offsets[:-1]
-    for columns, own in zip(groups, lengths, strict=True):
-        _write_joined(columns, pool, cursors[: len(own)])
-        cursors = cursors[len(own) :]
-    return Texts(pool, offsets[:-1], offsets[1:])
-
-
 def overwrite(pool: Bytes, starts: Ints, texts: Texts) -> None:
     """Write each text into `pool`, from its own start."""
     _write_joined([texts], pool, starts.copy())
@@ -215,11 +222,72 @@ def byte_at(text: Bytes, at: int) -> Any:
 
 
 @inline
+def last_word(text: Bytes, at: int, length: int) -> int:
+    """The last eight bytes of a text as one integer, or all of them if it has fewer."""
+    if length >= WORD:
+        return int(vectors.load_word(text, at + length - WORD))
+    if at + WORD <= len(text):
+        return int(vectors.load_word(text, at) & (1 << 8 * length) - 1)
+    word = 0
+    for i in range(length):
+        word |= signed(byte_at(text, at + i)) << 8 * i
+    return word
+
+
+@inline
 def same_bytes(text: Bytes, at: int, other: Bytes, other_at: int, length: int) -> bool:
-    same = 0
-    while same < length and byte_at(text, at + same) == byte_at(other, other_at + same):
-        same += 1
-    return same == length
+    if last_word(text, at, length) != last_word(other, other_at, length):
+        return False
+    for i in range(0, length - WORD, WORD):
+        if vectors.load_word(text, at + i) != vectors.load_word(other, other_at + i):
+            return False
+    return True
+
+
+@inline
+def find_bytes(text: Bytes, at: int, end: int, word: Bytes) -> int:
+    """Where `word` first lies before `end`, or -1. It is compared only where two of its bytes fit."""
+    middle, stop = len(word) // 2, end - len(word) + 1
+    while at < stop:
+        fitting = (1 << min(stop - at, _LANES)) - 1
+        if at + middle + _LANES <= len(text):
+            fitting &= vectors.equal_bits(vectors.load(text, at, _LANES), word[0])
+            fitting &= vectors.equal_bits(vectors.load(text, at + middle, _LANES), word[middle])
+        while fitting:
+            place, fitting = at + vectors.lowest_bit(fitting), fitting & fitting - 1
+            if same_bytes(text, place, word, 0, len(word)):
+                return int(place)
+        at += _LANES
+    return -1
+
+
+@inline
+def without_spaces(text: Bytes, start: int, end: int) -> tuple[int, int]:
+    while start < end and byte_at(text, start) <= _SPACE:
+        start += 1
+    while start < end and byte_at(text, end - 1) <= _SPACE:
+        end -= 1
+    return start, end
+
+
+@inline
+def number_at(text: Bytes, start: int, end: int) -> int:
+    """-1 for anything but plain digits."""
+    value, sound = 0, 0 < end - start <= _MAX_DIGITS
+    for at in range(start, end if sound else 0):
+        digit = byte_at(text, at) - _ZERO
+        value, sound = 10 * value + digit, sound & (digit >= 0) & (digit <= 9)
+    return value if sound else -1
+
+
+def contains(text: bytes, word: bytes) -> bool:
+    """As `word in text`, but several times quicker on a long text, and without the GIL."""
+    return _first_place(np.frombuffer(text, np.uint8), np.frombuffer(word, np.uint8)) >= 0
+
+
+@kernel
+def _first_place(text: Bytes, word: Bytes) -> int:
+    return find_bytes(text, 0, len(text), word)
 
 
 @kernel
@@ -235,10 +303,7 @@ def count_byte(text: Bytes, byte: int) -> int:
 @kernel
 def _trim(pool: Bytes, starts: Ints, ends: Ints) -> None:
     for row in range(len(starts)):
-        while starts[row] < ends[row] and byte_at(pool, starts[row]) <= _SPACE:
-            starts[row] += 1
-        while starts[row] < ends[row] and byte_at(pool, ends[row] - 1) <= _SPACE:
-            ends[row] -= 1
+        starts[row], ends[row] = without_spaces(pool, starts[row], ends[row])
 
 
 @kernel
@@ -267,15 +332,11 @@ def _split(
 @kernel
 def _read_numbers(pool: Bytes, starts: Ints, ends: Ints, values: Ints) -> None:
     for row in range(len(starts)):
-        value, sound = 0, 0 < ends[row] - starts[row] <= _MAX_DIGITS
-        for at in range(starts[row], ends[row] if sound else 0):
-            digit = byte_at(pool, at) - _ZERO
-            value, sound = 10 * value + digit, sound & (digit >= 0) & (digit <= 9)
-        values[row] = value if sound else -1
+        values[row] = number_at(pool, starts[row], ends[row])
 
 
 @inline
-def _copy(text: Bytes, at: int, out: Bytes, to: int, length: int) -> None:
+def copy_bytes(text: Bytes, at: int, out: Bytes, to: int, length: int) -> None:
     """With vectors that overlap, so that nothing beyond the text is touched."""
     if length >= _LANES:
         for i in range(0, length - _LANES, _LANES):
@@ -297,5 +358,5 @@ def _append(pool: Bytes, starts: Ints, ends: Ints, out: Bytes, cursors: Ints) ->
     for row in range(len(cursors)):
         own = min(row, len(starts) - 1)
         start, length = starts[own], ends[own] - starts[own]
-        _copy(pool, start, out, cursors[row], length)
+        copy_bytes(pool, start, out, cursors[row], length)
         cursors[row] += length

@@ -6,7 +6,7 @@ Every line has its gene's name and biotype and a strand, and lines are sorted by
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, pairwise, product
 
 import numpy as np
 
@@ -25,15 +25,14 @@ from lncsift.columns.cells import Choices, Values, users_text
 from lncsift.columns.intervals import coordinates_of, gaps_before
 from lncsift.columns.texts import Texts, concatenate, either, stack
 from lncsift.results.formats.gtf import (
-    Lines,
     attribute,
     cds_stretches,
     has_attribute,
-    joined_lines,
     line_groups,
     orf_stretches,
     verdicts,
 )
+from lncsift.results.formats.gtf_text import Lines, joined_lines
 from lncsift.results.formats.table import batched_table
 
 _BIOTYPES: dict[int, str] = {Kind.OTHER: "ncRNA", Kind.LNCRNA: "lncRNA", Kind.CODING: "protein_coding"}
@@ -149,24 +148,35 @@ class MergedAnnotation:
         def tags_in(attributes: Texts) -> dict[str, Bools]:
             return {tag: has_attribute(attributes, tag) for tag in written}
 
-        def completed(attributes: Texts, owners: Ints) -> list[Texts]:
+        # Every choice of the tags that a line may lack, for each transcript.
+        choices = stack(
+            *(
+                concatenate(Texts.repeated(b"", len(each)), *compress(written.values(), lacking[::-1]))
+                for lacking in product((False, True), repeat=len(written))
+            )
+        )
+
+        def completed(attributes: Texts, owners: Ints) -> tuple[Texts, Texts]:
             found = tags_in(attributes)
-            if any((found[tag] & unstated[tag][owners]).any() for tag in written):
+            if any((found[tag] & unstated[tag].take(owners)).any() for tag in written):
                 attributes = Texts.of(_WITHOUT_VALUE.sub(b"", text) for text in attributes.tolist())
                 found = tags_in(attributes)
             if "transcript_type" in self._synonyms:
                 found["transcript_biotype"] |= has_attribute(attributes, "transcript_type")
-            return [attributes, *(text.take(owners).only(~found[tag]) for tag, text in written.items())]
+            lacking = sum(~found[tag] * (1 << at) for at, tag in enumerate(written))
+            return attributes, choices.take(lacking * len(each) + owners)
 
+        attributes, on_transcripts = completed(each.attributes, np.arange(len(each)))
+        exon_attributes, on_exons = completed(each.exon_attributes, each.exon_owners)
+        synonyms = (
+            attribute(tag, tags[ours]).only(tags[ours].filled) for tag, ours in self._synonyms.items()
+        )
         return line_groups(
-            replace(each, attributes=None, exon_attributes=None),
+            replace(each, attributes=attributes, exon_attributes=exon_attributes),
             cds_stretches(each),
-            on_transcripts=completed(each.attributes, np.arange(len(each))),
-            on_exons=completed(each.exon_attributes, each.exon_owners),
-            on_stretches=[
-                *written.values(),
-                *(attribute(tag, tags[ours]).only(tags[ours].filled) for tag, ours in self._synonyms.items()),
-            ],
+            on_transcripts=on_transcripts,
+            on_exons=on_exons,
+            on_stretches=concatenate(*written.values(), *synonyms),
         )
 
     def _new_lines(self, rows: Ints, exon_offsets: Ints) -> list[Lines]:
@@ -189,9 +199,9 @@ class MergedAnnotation:
         return line_groups(
             _on_a_strand(each),
             orfs,
-            on_transcripts=[shared, our_attributes(self._catalogue, added), no_strand],
-            on_exons=[shared.take(each.exon_owners)],
-            on_stretches=[shared],
+            on_transcripts=concatenate(shared, our_attributes(self._catalogue, added), no_strand),
+            on_exons=shared.take(each.exon_owners),
+            on_stretches=shared,
         )
 
 

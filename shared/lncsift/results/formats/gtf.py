@@ -9,21 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lncsift._kernels import vectors
 from lncsift._kernels.jit import kernel
 from lncsift._util.arrays import Bools, Bytes, Floats, Ints
 from lncsift._util.packing import Blob
 from lncsift.annotation.transcripts import MINUS, PLUS, UNSTRANDED, Transcripts
 from lncsift.calling.classified import Classified
 from lncsift.calling.labels import LABELS, Label
-from lncsift.columns.cells import Choices, characters, numbers
-from lncsift.columns.texts import Texts, byte_at, concatenate, interleave, same_bytes
+from lncsift.columns.cells import Choices, numbers
+from lncsift.columns.texts import Texts, byte_at, concatenate, find_bytes
 from lncsift.orfs.choice import NO_START, NO_STOP
 from lncsift.results.columns import PROBABILITY_DECIMALS
+from lncsift.results.formats.gtf_text import DOT, Lines, joined_lines
 from lncsift.results.outputs import GTF_FILES
 
 _SPACE = ord(" ")
-_LANES = 32
 
 
 class Stretch(NamedTuple):
@@ -35,14 +34,6 @@ class Stretch(NamedTuple):
     ends: Ints
     sources: Texts | None = None
     phases: Bytes | int = 0
-
-
-class Lines(NamedTuple):
-    """Those of one kind, as columns that are still to be joined."""
-
-    columns: list[Texts | bytes]
-    owners: Ints
-    starts: Ints
 
 
 def gtf_texts(classified: Classified) -> dict[str, Blob]:
@@ -90,7 +81,7 @@ def gtf_lines(
     transcripts: Transcripts, added: Texts, stretches: Sequence[Stretch] = (), labels: Bytes | None = None
 ) -> tuple[Texts, Ints]:
     """Every line and its transcript, in order or by any `labels`. `added` are attributes of its own line."""
-    groups = line_groups(transcripts, stretches, on_transcripts=[added])
+    groups = line_groups(transcripts, stretches, on_transcripts=added)
     owners = np.concatenate([each.owners for each in groups])
     order = np.argsort(owners, kind="stable")
     if labels is not None:
@@ -102,61 +93,48 @@ def line_groups(
     each: Transcripts,
     stretches: Sequence[Stretch],
     *,
-    on_transcripts: Sequence[Texts] = (),
-    on_exons: Sequence[Texts] = (),
-    on_stretches: Sequence[Texts] = (),
+    on_transcripts: Texts,
+    on_exons: Texts | None = None,
+    on_stretches: Texts | None = None,
 ) -> list[Lines]:
     """The keywords give further attributes: `on_exons` for each exon, and the others for each transcript."""
-    contigs = concatenate(each.contigs, b"\t")
-    strands = concatenate(b"\t", characters(each.strands), b"\t")
-    ids = concatenate(b"\t", attribute("gene_id", each.gene_ids), attribute("transcript_id", each.ids))
+    ids = concatenate(attribute("gene_id", each.gene_ids), attribute("transcript_id", each.ids))
 
     def lines(
-        owners: Ints,
         kind: bytes,
+        owners: Ints,
         bounds: tuple[Ints, Ints],
-        sources: Texts | None,
-        scores: Texts | None,
-        phases: Texts | bytes,
-        attributes: Sequence[Texts | None],
+        given: tuple[Texts | None, Texts | None, Texts | None],
+        added: Texts | None,
+        phases: Bytes | None = None,
     ) -> Lines:
-        source, (starts, ends) = b"lncsift" if sources is None else _or_dot(sources), bounds
-        place = contigs.take(owners), source, b"\t%b\t" % kind, numbers(starts), b"\t", numbers(ends), b"\t"
-        rest = strands.take(owners), phases, ids.take(owners), *filter(None, attributes)
-        return Lines([*place, b"." if scores is None else _or_dot(scores), *rest], owners, starts)
+        """`given` are the sources, the scores and the attributes."""
+        none, phases = (
+            Texts.repeated(b"", len(owners)),
+            np.full(len(owners), DOT, np.uint8) if phases is None else phases,
+        )
+        sources, scores, attributes = given
+        return Lines(
+            *(kind, owners, *bounds, each.strands.take(owners), phases, each.contigs.take(owners)),
+            *(sources or Texts.repeated(b"lncsift", len(owners)), scores or none, ids.take(owners)),
+            *(attributes or none, added or none),
+        )
 
-    rows, owners = np.arange(len(each)), each.exon_owners
-    whole, exons = (each.starts, each.ends), (each.exon_starts, each.exon_ends)
+    owners, of_exons = each.exon_owners, (each.exon_sources, each.exon_scores, each.exon_attributes)
+    own = each.sources, each.scores, each.attributes
     groups = [
-        lines(
-            rows, b"transcript", whole, each.sources, each.scores, b".", [each.attributes, *on_transcripts]
-        ),
-        lines(
-            owners,
-            b"exon",
-            exons,
-            each.exon_sources,
-            each.exon_scores,
-            b".",
-            [each.exon_attributes, *on_exons],
-        ),
+        lines(b"transcript", np.arange(len(each)), (each.starts, each.ends), own, on_transcripts),
+        lines(b"exon", owners, (each.exon_starts, each.exon_ends), of_exons, on_exons),
     ]
     for kind, present, firsts, lasts, sources, phases in stretches:
-        pieces, starts, ends, passed = each.on_genome(firsts, np.where(present, lasts, firsts))
-        rows = owners[pieces]
-        frames = numbers((np.broadcast_to(phases, len(each))[rows] - passed) % 3)
-        added = [column.take(rows) for column in on_stretches]
-        groups.append(lines(rows, kind, (starts, ends), sources and sources.take(rows), None, frames, added))
+        exons, starts, ends, passed = each.on_genome(firsts, np.where(present, lasts, firsts))
+        rows = owners.take(exons)
+        frames = ((np.broadcast_to(phases, len(each))[rows] - passed) % 3 + ord("0")).astype(np.uint8)
+        given = sources and sources.take(rows), None, None
+        groups.append(
+            lines(kind, rows, (starts, ends), given, on_stretches and on_stretches.take(rows), frames)
+        )
     return groups
-
-
-def joined_lines(groups: Sequence[Lines], order: Ints) -> Texts:
-    every = interleave([each.columns for each in groups], order)
-    # Every attribute ends in a space, and the last one's becomes the line end.
-    text = every.pool.view()
-    text.flags.writeable = True
-    text[every.ends - 1] = ord("\n")
-    return every
 
 
 def verdicts(labels: Bytes, p_lncrna: Floats) -> Texts:
@@ -184,22 +162,8 @@ def has_attribute(attributes: Texts, tag: str) -> Bools:
 
 @kernel
 def _find_tag(pool: Bytes, starts: Ints, ends: Ints, tag: Bytes, found: Bools) -> None:
-    """Only places where the tag's first and last letters fit are compared whole."""
-    last = len(tag) - len(b'x "')
     for row in range(len(starts)):
-        at, stop = starts[row], ends[row] - len(tag)
-        while at < stop and not found[row]:
-            lanes = min(stop - at, _LANES)
-            fitting = (1 << lanes) - 1
-            if at + last + _LANES <= len(pool):
-                fitting &= vectors.equal_bits(vectors.load(pool, at, _LANES), tag[0])
-                fitting &= vectors.equal_bits(vectors.load(pool, at + last, _LANES), tag[last])
-            while fitting:
-                place, fitting = at + vectors.lowest_bit(fitting), fitting & fitting - 1
-                begins = place == starts[row] or byte_at(pool, place - 1) == _SPACE
-                found[row] |= begins and same_bytes(pool, place, tag, 0, len(tag))
-            at += lanes
-
-
-def _or_dot(texts: Texts) -> Texts:
-    return texts if texts.filled.all() else concatenate(texts, Choices((".", ""), texts.filled).cells())
+        at = find_bytes(pool, starts[row], ends[row], tag)
+        while at > starts[row] and byte_at(pool, at - 1) != _SPACE:
+            at = find_bytes(pool, at + 1, ends[row], tag)
+        found[row] = at >= 0

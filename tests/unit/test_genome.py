@@ -114,9 +114,11 @@ def test_the_index_of_another_file_is_not_trusted(earlier, from_file, tmp_path):
     assert from_file() == (EXPECTED, len(LARGE))
 
 
-def test_both_files_are_hashed_to_their_ends(tmp_path):
+@pytest.mark.parametrize("indexed", [True, False])
+def test_both_files_are_hashed_to_their_ends(indexed, tmp_path):
     (tmp_path / "genome.fa").write_text(LARGE)
-    Faidx(tmp_path / "genome.fa").close()
+    if indexed:
+        Faidx(tmp_path / "genome.fa").close()
     texts = f"{GTF}##FASTA\n{LARGE}", LARGE
     with open_source(tmp_path / "genome.fa", hashed=True) as in_place:
         for genome in (source(LARGE), in_place):
@@ -125,6 +127,19 @@ def test_both_files_are_hashed_to_their_ends(tmp_path):
             assert [each.sha256 for each in sources] == [
                 hashlib.sha256(text.encode()).hexdigest() for text in texts
             ]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("change", ["as it is", "crlf", "uneven lines"])
+def test_a_genome_gives_its_bases_while_it_is_hashed(change, threads, tmp_path):
+    text = SAVED[change](LARGE).encode()
+    (tmp_path / "genome.fa").write_bytes(text)
+    with (
+        open_source(tmp_path / "genome.fa", hashed=True) as genome,
+        FurtherInputs({"genome": genome}, shared=True, threads=threads) as shared,
+    ):
+        assert sequences(GTF, shared) == EXPECTED
+        assert genome.sha256 == hashlib.sha256(text).hexdigest()
 
 
 def test_an_opened_stream_serves_several_annotations():

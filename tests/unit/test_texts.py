@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from lncsift.annotation.attributes import SPARE_BYTES, Tags
 from lncsift.columns import intervals
+from lncsift.columns.abridged import abridged, in_full
 from lncsift.columns.names import Names
 from lncsift.columns.texts import Texts, concatenate, contains, count_byte
 from lncsift.results.formats.gtf_text import Lines, joined_lines
@@ -38,6 +39,21 @@ def test_names_keep_their_numbers_as_the_table_grows():
     expected = [twin.setdefault(each, len(twin) + 1) for each in zip(words, scopes.tolist(), strict=True)]
     assert names.add(Texts.of(words), scopes).tolist() == expected
     assert names.find(Texts.of(words), scopes).tolist() == expected
+
+
+@given(st.lists(st.tuples(made_of(b"a" * 9, b"b" * 16, b"c", most=6), st.booleans()), max_size=20))
+def test_abridged_texts_come_back_whole_in_any_order(rows):
+    texts, where = [text for text, _ in rows], np.array([chosen for _, chosen in rows], np.bool_)
+    stored = abridged(Texts.of(texts), where)
+    assert in_full(stored.take(np.arange(len(rows))[::-1])).tolist() == texts[::-1]
+
+
+@pytest.mark.parametrize("shared", [100, 70_000])
+def test_texts_are_abridged_as_far_as_their_headers_can_say(shared):
+    texts = [b"%b%d%b" % (b"a" * shared, number, b"z" * 100) for number in range(10**7 // shared // 10)]
+    stored = abridged(Texts.of(texts), np.ones(len(texts), np.bool_))
+    assert in_full(stored).tolist() == texts
+    assert (len(stored.pool) < sum(map(len, texts)) / 4) == (shared == 100)
 
 
 @pytest.mark.parametrize("disorder", [0, 5, 5000])

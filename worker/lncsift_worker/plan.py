@@ -93,7 +93,7 @@ def _stream(attempt: Attempt) -> None:
 def _merge(attempt: Attempt) -> None:
     job, options = attempt.job, Options.from_json(attempt.job.options)
     with open_sources(attempt, FURTHER_INPUTS) as sources, FurtherInputs(sources, shared=True) as further:
-        genome, reference = further.genome, further.reference(threads=1)
+        genome, reference = further.genome, further.reference()
         study = merge_study(_assemblies(attempt), job.samples, genome, reference, options, attempt.progress)
         chunks = study.chunks(genome, options, chunk_store.subchunk_bytes(job), attempt.progress)
         count = _store_chunks(attempt, chunks, lambda: 0)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lncsift._kernels import vectors
 from lncsift._kernels.jit import inline, kernel
@@ -20,7 +21,7 @@ _HEX[list(b"0123456789abcdef")] = _HEX[list(b"0123456789ABCDEF")] = np.arange(16
 
 
 # What is remembered of each pair of the line before. Pairs past the last are parsed each time.
-_FROM, _NEXT, _NUMBER, _VALUE, _VALUE_END, _WRITTEN = range(6)
+_PAIR = np.dtype([(name, np.int64) for name in ("start", "next", "tag", "value", "value_end", "written")])
 _MOST_PAIRS = 64
 # To see where a pair ends, the parser looks this far past it.
 _LOOKAHEAD = 2
@@ -50,7 +51,7 @@ class Tags:
         seen, gff3 = np.zeros(len(self.names), np.bool_), np.empty(len(lines), np.bool_)
         # At the worst, `a=b` becomes `a "b"; `, and a quote becomes `%22`.
         out = np.empty(3 * int(lines.lengths @ rewritten) + SPARE_BYTES, np.uint8)
-        offsets, pairs = np.zeros(len(lines) + 1, np.int64), np.empty((2, _MOST_PAIRS + 1, 6), np.int64)
+        offsets, pairs = np.zeros(len(lines) + 1, np.int64), np.empty((2, _MOST_PAIRS + 1), _PAIR)
         given = lines.pool, lines.starts, lines.ends, rewritten, *self._table
         _read_pairs(*given, pairs, starts, ends, seen, gff3, out, offsets)
         absent = Texts(lines.pool, *np.zeros((2, len(lines)), np.int64))
@@ -219,6 +220,43 @@ def _write_pair(
     return size + 3
 
 
+@inline
+def _copy_pairs(
+    text: Bytes,
+    at: int,
+    end: int,
+    old_end: int,
+    old: NDArray[np.void],
+    new: NDArray[np.void],
+    count: int,
+    usable: int,
+    size: int,
+) -> tuple[int, int]:
+    """Take over the pairs that repeat from here on. Returns where to go on, and how many are now known."""
+    earlier = old[count]["start"]
+    rest, earlier_rest, shift, moved = end - at, old_end - earlier, at - earlier, size - old[count]["written"]
+    same = _same_length(text, at, earlier, min(rest, earlier_rest))
+    repeated = end + 1 if same == rest == earlier_rest else at + same - _LOOKAHEAD
+    while (count < usable) & (at < end) & (old[np.uint64(count)]["next"] + shift <= repeated):
+        given, pair = old[np.uint64(count)], new[np.uint64(count)]
+        pair["start"], pair["tag"], pair["written"] = at, given["tag"], given["written"] + moved
+        pair["value"], pair["value_end"] = given["value"] + shift, given["value_end"] + shift
+        pair["next"] = at = given["next"] + shift
+        count += 1
+    return at, count
+
+
+@inline
+def _note(pair: np.void, row: int, gff3: bool, starts: Ints, ends: Ints, seen: Bools) -> None:
+    if pair["tag"] >= 0:
+        tag, line = np.uint64(pair["tag"]), np.uint64(row)
+        if not seen[tag]:
+            seen[tag], starts[tag], ends[tag] = True, 0, 0
+        # Tools that add to a GTF line put their own ids after the real ones.
+        if gff3 or not starts[tag, line]:
+            starts[tag, line], ends[tag, line] = pair["value"], pair["value_end"]
+
+
 @kernel
 def _read_pairs(
     text: Bytes,
@@ -229,7 +267,7 @@ def _read_pairs(
     tag_starts: Ints,
     by_length: Ints,
     dropped: Bools,
-    pairs: Ints,
+    pairs: NDArray[np.void],
     value_starts: Ints,
     value_ends: Ints,
     seen: Bools,
@@ -240,47 +278,34 @@ def _read_pairs(
     """Most of a line repeats the one before. The pairs in such a stretch are copied, not parsed again."""
     size, known, last, last_row = 0, 0, 0, 0
     for row in range(len(starts)):
-        at, end, writes, this = starts[row], ends[row], rewritten[row], 1 - last
+        at, end, writes, old, new = starts[row], ends[row], rewritten[row], pairs[last], pairs[1 - last]
         gff3[row] = is_gff3 = _is_gff3(text, at, end)
         usable = known if is_gff3 == gff3[last_row] and rewritten[last_row] >= writes else 0
-        count, repeated, shift = 0, 0, 0
+        count = 0
         while at < end:
-            if count < usable and at >= repeated:
-                earlier = pairs[last, count, _FROM]
-                rest, earlier_rest = end - at, ends[last_row] - earlier
-                same, shift = _same_length(text, at, earlier, min(rest, earlier_rest)), at - earlier
-                repeated = end + 1 if same == rest == earlier_rest else at + same - _LOOKAHEAD
-            slot = min(count, _MOST_PAIRS)
-            pairs[this, slot, _FROM], pairs[this, slot, _WRITTEN] = at, size
-            if count < usable and pairs[last, count, _NEXT] + shift <= repeated:
-                at, number = pairs[last, count, _NEXT] + shift, pairs[last, count, _NUMBER]
-                value, value_end = pairs[last, count, _VALUE] + shift, pairs[last, count, _VALUE_END] + shift
-                pairs[this, slot, _NEXT] = at
+            if count < usable:
+                first = count
+                at, count = _copy_pairs(text, at, end, ends[last_row], old, new, first, usable, size)
+                for slot in range(first, count):
+                    _note(new[np.uint64(slot)], row, is_gff3, value_starts, value_ends, seen)
                 if writes:
-                    size = _append(
-                        out, pairs[last, count, _WRITTEN], pairs[last, count + 1, _WRITTEN], out, size
-                    )
-            else:
-                tag, tag_end, value, value_end, at = _pair(text, at, end, is_gff3)
-                number, repeated = _which(text, tag, tag_end - tag, tags, tag_starts, by_length), 0
-                pairs[this, slot, _NEXT] = at if value >= 0 else 2 * len(text)
-                if writes and tag < tag_end and not (number >= 0 and dropped[number]):
-                    size = _write_pair(text, tag, tag_end, value, value_end, is_gff3, out, size)
-            pairs[this, slot, _NUMBER] = number
-            pairs[this, slot, _VALUE], pairs[this, slot, _VALUE_END] = value, value_end
-            count += 1
-            if number < 0:
-                continue
-            if not seen[number]:
-                seen[number], value_starts[number], value_ends[number] = True, 0, 0
-            # Tools that add to a GTF line put their own ids after the real ones.
-            if is_gff3 or not value_starts[number, row]:
-                value_starts[number, row], value_ends[number, row] = value, value_end
+                    size = _append(out, old[first]["written"], old[count]["written"], out, size)
+                if at >= end:
+                    break
+            pair, count = new[np.uint64(min(count, _MOST_PAIRS))], count + 1
+            pair["start"], pair["written"] = at, size
+            tag, tag_end, value, value_end, at = _pair(text, at, end, is_gff3)
+            pair["tag"] = number = _which(text, tag, tag_end - tag, tags, tag_starts, by_length)
+            pair["value"], pair["value_end"] = value, value_end
+            pair["next"] = at if value >= 0 else 2 * len(text)
+            if writes and tag < tag_end and not (number >= 0 and dropped[number]):
+                size = _write_pair(text, tag, tag_end, value, value_end, is_gff3, out, size)
+            _note(pair, row, is_gff3, value_starts, value_ends, seen)
         offsets[row + 1] = size
         if writes >= rewritten[last_row]:
-            known, last, last_row = min(count, _MOST_PAIRS - 1), this, row
+            known, last, last_row = min(count, _MOST_PAIRS - 1), 1 - last, row
             if count <= _MOST_PAIRS:
-                pairs[this, count, _WRITTEN] = size
+                new[count]["written"] = size
 
 
 @kernel

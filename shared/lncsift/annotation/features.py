@@ -13,8 +13,8 @@ from lncsift._util.arrays import Bools, Bytes, Ints
 from lncsift.annotation.abundances import Abundances
 from lncsift.annotation.lines import Skipped
 from lncsift.annotation.temporary import mapped, temporary_file, write
+from lncsift.columns.abridged import Abridged
 from lncsift.columns.names import Names
-from lncsift.columns.texts import Texts
 
 Numbers = NDArray[np.int32]
 
@@ -134,8 +134,8 @@ class Collector:
                 self._columns[name] = _with_room(self._columns[name], start, self._count)
                 self._columns[name][start : self._count] = columns[name]
 
-    def store(self, attributes: Texts) -> Ints:
-        """Where each will start in `stored`. Their pool holds nothing else."""
+    def store(self, attributes: Abridged) -> Ints:
+        """Where each will start in `stored`."""
         assert self._file
         write(self._file, attributes.pool.data, self.name)
         starts, self._stored = attributes.starts + self._stored, self._stored + len(attributes.pool)

@@ -12,6 +12,7 @@ import numpy as np
 from pyfaidx import Faidx
 
 from lncsift._util.arrays import Bools, Bytes, Ints, offsets_of
+from lncsift._util.parallel import Lane
 from lncsift._util.progress import Progress
 from lncsift.annotation.indexing import CONTIG, read_index, scan
 from lncsift.annotation.lines import shown
@@ -20,6 +21,7 @@ from lncsift.columns.intervals import coordinates_of, gaps_before, places, sets_
 from lncsift.columns.names import Names
 from lncsift.columns.texts import Texts
 from lncsift.errors import InputError
+from lncsift.sequences.chunks import CHUNK_BYTES
 from lncsift.sequences.preamble import MAX_PREAMBLE_BYTES, AnnotationNotFasta, skip_preamble
 from lncsift.sequences.source import Source
 
@@ -34,7 +36,7 @@ class Genome:
     contigs of the first.
     """
 
-    def __init__(self, source: Source, *, shared: bool = True) -> None:
+    def __init__(self, source: Source, *, shared: bool = True, threads: int = 1) -> None:
         self.source = source
         self.names = Texts.of([])
         """Of every contig, in the file's order."""
@@ -43,6 +45,7 @@ class Genome:
         self._numbers = Names()
         self._rows = self._copies = np.zeros(0, np.int64)
         self._files = ExitStack()
+        self._hashing, self._is_closed = self._files.enter_context(Lane(threads)), False
         self._head: bytes | None = None
         self._offset = 0
         self._failure: Exception | None = None
@@ -52,7 +55,12 @@ class Genome:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._is_closed = True
         self._files.close()
+
+    def finish(self) -> None:
+        """Wait until a source that is hashed has been read to its end."""
+        self._hashing.wait()
 
     @property
     def lengths(self) -> Ints:
@@ -161,9 +169,11 @@ class Genome:
             self._files.enter_context(path.open("rb")) if path and path.is_file() else None
         )
         if path and file and os.pread(file.fileno(), len(head), 0) == head:
-            # A file that must be hashed is read to its end anyway.
-            indexed = None if source.hashed else read_index(path, file)
-            self.names, self._table = indexed or scan(source, start, self._offset, progress)
+            if source.hashed:  # Only the end of the run needs the digest.
+                self._hashing.do(self._hash_rest)
+                file.seek(self._offset)
+                source, start = Source(file, source.name, hashed=False), b""
+            self.names, self._table = read_index(path, file) or scan(source, start, self._offset, progress)
             used = wanted.find(self.names) > 0 if wanted else True
             if (self._table["uneven"] & used).any():
                 file.seek(self._offset)
@@ -174,6 +184,10 @@ class Genome:
         self._copies, self._rows = np.bincount(numbers), np.zeros(len(self._numbers), np.int64)
         self._rows[numbers] = np.arange(len(numbers))
         self._bases = file
+
+    def _hash_rest(self) -> None:
+        while not self._is_closed and self.source.read(CHUNK_BYTES):
+            pass
 
     def _copy(self, source: Source, head: bytes, wanted: Names | None, progress: Progress) -> IO[bytes]:
         file = self._files.enter_context(temporary_file(source.name))

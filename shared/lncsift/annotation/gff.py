@@ -17,6 +17,7 @@ from lncsift.annotation.descriptions import DESCRIBING_TAGS, NAMING_TAGS, descri
 from lncsift.annotation.features import Collector, Numbers, Part, Wanted
 from lncsift.annotation.gff_columns import GffColumns, gff_columns
 from lncsift.annotation.lines import Lines
+from lncsift.columns.abridged import Abridged, abridged
 from lncsift.columns.names import Names
 from lncsift.columns.texts import Texts, concatenate
 from lncsift.errors import InputError
@@ -58,7 +59,7 @@ class Parsed:
     cells: GffColumns
     tags: dict[str, Texts]
     columns: dict[str, NDArray[Any]]
-    others: Texts | None
+    others: Abridged | None
     """The attributes to keep."""
 
 
@@ -81,7 +82,9 @@ def parse_gff(lines: Lines, wanted: Wanted) -> Parsed:
     }
     if wanted.biotypes:
         columns["is_gene"] = np.array([is_gene(kind) for kind in types]).take(numbers)
-    return Parsed(lines, cells, tags, columns, others if wanted.attributes else None)
+    return Parsed(
+        lines, cells, tags, columns, abridged(others, parts == Part.EXON) if wanted.attributes else None
+    )
 
 
 def add_gff(parsed: Parsed, collector: Collector) -> None:

@@ -14,6 +14,7 @@ from lncsift.annotation.exons import Exons, find_exons
 from lncsift.annotation.features import INNER, Collector, Features, Part
 from lncsift.annotation.keyed import Keyed, pick
 from lncsift.annotation.transcripts import MIN_INTRON, MINUS, Remark, Transcripts
+from lncsift.columns.abridged import Abridged
 from lncsift.columns.intervals import (
     MAX_SETS,
     coordinates_of,
@@ -298,19 +299,15 @@ def _with_attributes(
     transcripts: Transcripts, features: Features, collector: Collector, naming_rows: Ints, exons: Ints
 ) -> Transcripts:
     names, stored = collector.names, collector.stored()
-
-    def attributes(rows: Ints, where: Bools) -> Texts:
-        starts = features.attributes_start[rows]
-        return Texts(stored, starts, starts + features.attributes_size[rows] * where)
-
+    starts, sizes = features.attributes_start, features.attributes_size
     is_exon = features.part[exons] == Part.EXON
     has_line = (features.part[naming_rows] == Part.TRANSCRIPT) | (features.part[naming_rows] == Part.OTHER)
     return replace(
         transcripts,
         sources=names.texts(features.source[naming_rows]),
         scores=names.texts(features.score[naming_rows]),
-        attributes=attributes(naming_rows, has_line),
+        attributes=Texts(stored, starts[naming_rows], starts[naming_rows] + sizes[naming_rows] * has_line),
         exon_sources=names.texts(features.source[exons]),
         exon_scores=names.texts(features.score[exons] * is_exon),
-        exon_attributes=attributes(exons, is_exon),
+        exon_attributes=Abridged(stored, starts.take(exons), sizes.take(exons) * is_exon),
     )

@@ -23,7 +23,7 @@ from lncsift.errors import InputError
 from lncsift.sequences.preamble import binary_format, other_format
 from lncsift.sequences.source import Source
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 MAX_LINE_BYTES = 1 << 20
 # So many lines of other text may stand in a file of any size, or before its first feature.
 FEW_STRAYS, MANY_STRAYS = 10, 10_000

@@ -70,15 +70,16 @@ def spliced_chunks(
     activity: str = "Classifying",
 ) -> Iterator[Chunk]:
     """The first chunk carries `warnings`."""
-    exon_offsets, done = transcripts.exon_offsets, 0
+    done = 0
     sizes = offsets_of(_sizes(transcripts) + transcripts.lengths * (transcripts.defects == 0))
     while done < len(transcripts):
         end = min(int(np.searchsorted(sizes, sizes[done] + chunk_bytes)), len(transcripts))
-        chunk = _chunk(transcripts.take(np.arange(done, end), exon_offsets), genome, contigs)
+        chunk = _chunk(transcripts.take(np.arange(done, end)), genome, contigs)
         release(transcripts.attributes)
         progress(activity, end, len(transcripts))
         yield replace(chunk, warnings=warnings)
         done, warnings = end, ()
+    genome.finish()
 
 
 def on_genome(annotation: Annotation, genome: Genome, contigs: Ints) -> Transcripts:

@@ -13,6 +13,8 @@ from lncsift.annotation.bases import Sites, sites_of, splice
 from lncsift.annotation.genome import Genome
 from lncsift.annotation.transcripts import MIN_INTRON, Transcripts
 from lncsift.columns.intervals import gaps_before, places
+from lncsift.columns.texts import Texts
+from lncsift.sequences.batch import BASE_OF_LETTER
 from lncsift.sequences.genetic_codes import stop_codons
 
 # Fewer distinct introns or CDSs say too little. A mitochondrion, with its own genetic code, has 13 CDSs.
@@ -132,15 +134,24 @@ class CodingSequences(Spots):
         if not len(rows):
             return rows
         sample = self.transcripts.take(self.owners[rows])
-        sequences, (starts, ends) = splice(sample, genome, contigs).sequences.tolist(), sample.cds_bounds
-        stops = [np.array(list(stop_codons(code)), "S3") for code in genetic_codes]
-        counts = []
-        for sequence, start, end in zip(sequences, starts + sample.cds_phases, ends, strict=True):
-            # The last codon may be the stop itself.
-            bases = sequence[start : end - 3].upper().replace(b"U", b"T")
-            codons = np.frombuffer(bases, "S3", len(bases) // 3)[:, None]
-            counts.append(min(np.count_nonzero(codons == each) for each in stops))
-        return np.array(counts, np.int64)
+        sequences, (starts, ends) = splice(sample, genome, contigs).sequences, sample.cds_bounds
+        firsts = starts + sample.cds_phases
+        counts = (ends - firsts) // 3 - 1  # The last codon may be the stop itself.
+        at = np.repeat(sequences.starts + firsts, counts) + 3 * ranges(np.zeros_like(counts), counts)
+        codons = _codon_numbers(sequences.pool, at)
+        owners = np.repeat(np.arange(len(rows)), counts)
+        found = (owners[np.isin(codons, _stop_numbers(code))] for code in genetic_codes)
+        return np.asarray(np.min([np.bincount(each, minlength=len(rows)) for each in found], axis=0))
+
+
+def _codon_numbers(letters: Bytes, starts: Ints) -> Bytes:
+    first, second, third = (BASE_OF_LETTER.take(letters[shift:].take(starts)) for shift in range(3))
+    return first * np.uint8(25) + second * np.uint8(5) + third
+
+
+def _stop_numbers(genetic_code: int) -> Bytes:
+    stops = Texts.of(codon.encode() for codon in stop_codons(genetic_code))
+    return _codon_numbers(stops.pool, stops.starts)
 
 
 def _evenly(firsts: Ints, counts: Ints, most: int) -> Ints:

@@ -1,8 +1,9 @@
 """Transcripts' structures as columns: those of a whole annotation, or of one chunk beside its sequences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from enum import IntFlag
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from lncsift._util import packing
 from lncsift._util.arrays import Bools, Bytes, Floats, Ints, offsets_of, ranges
-from lncsift.columns.texts import Texts, concatenate, stack
+from lncsift.columns.abridged import Abridged, in_full
+from lncsift.columns.texts import Texts, concatenate
 from lncsift.sequences.chunks import Chunk
 from lncsift.sequences.fasta import Records, parse
 
@@ -87,7 +89,7 @@ class Transcripts:
     attributes: Texts | None = None
     exon_sources: Texts | None = None
     exon_scores: Texts | None = None
-    exon_attributes: Texts | None = None
+    exon_attributes: Texts | Abridged | None = None
     # Only once spliced. An invalid transcript has none.
     introns: Ints | None = None
     canonical_introns: Ints | None = None
@@ -106,7 +108,7 @@ class Transcripts:
     def __len__(self) -> int:
         return len(self.strands)
 
-    @property
+    @cached_property
     def exon_offsets(self) -> Ints:
         """Transcript `i` has the exons from `exon_offsets[i]` up to `exon_offsets[i + 1]`."""
         return offsets_of(self.exon_counts)
@@ -115,15 +117,15 @@ class Transcripts:
     def exon_owners(self) -> Ints:
         return np.repeat(np.arange(len(self)), self.exon_counts)
 
-    @property
+    @cached_property
     def starts(self) -> Ints:
         return self.exon_starts[self.exon_offsets[:-1]]
 
-    @property
+    @cached_property
     def ends(self) -> Ints:
         return np.maximum.reduceat(self.exon_ends, self.exon_offsets[:-1])
 
-    @property
+    @cached_property
     def lengths(self) -> Ints:
         return self.total(self.exon_ends - self.exon_starts + 1)
 
@@ -174,10 +176,8 @@ class Transcripts:
         if self.opposite_introns is not None:
             yield "its introns are canonical only on the other strand", self.wrong_strand
 
-    def take(self, rows: Ints, exon_offsets: Ints | None = None) -> "Transcripts":
-        """A caller that takes many times saves a pass over all rows by giving `exon_offsets`."""
-        offsets = self.exon_offsets if exon_offsets is None else exon_offsets
-        exons = ranges(offsets[rows], self.exon_counts[rows])
+    def take(self, rows: Ints) -> "Transcripts":
+        exons = ranges(self.exon_offsets[rows], self.exon_counts[rows])
         by_exon = {name for name in self._columns() if name.startswith("exon_")} - {"exon_counts"}
         return Transcripts(
             **{
@@ -191,19 +191,12 @@ class Transcripts:
         columns = self._columns().items()
         return Transcripts(**{name: column for name, column in columns if not name.endswith(_FOR_GTF)})
 
-    @classmethod
-    def joined(cls, parts: Sequence["Transcripts"]) -> Self:
-        columns: dict[str, Any] = {}
-        for name, first in parts[0]._columns().items():
-            pieces = [getattr(part, name) for part in parts]
-            columns[name] = stack(*pieces) if isinstance(first, Texts) else np.concatenate(pieces)
-        return cls(**columns)
-
     def to_bytes(self) -> bytes:
         types, blobs = {}, dict[str, packing.Blob]()
         for name, column in self._columns().items():
-            if isinstance(column, Texts):
-                blobs[f"{name}.text"], column = concatenate(column).pool.data, column.lengths.astype(np.int32)
+            if isinstance(column, Texts | Abridged):
+                blobs[f"{name}.text"] = concatenate(in_full(column)).pool.data
+                column = column.lengths.astype(np.int32)
             types[name], blobs[name] = column.dtype.str, column.tobytes()
         return packing.pack(types, blobs)
 

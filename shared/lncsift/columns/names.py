@@ -65,6 +65,8 @@ class Names:
         return self._look_up(texts, scopes, adding=False)
 
     def _look_up(self, texts: Texts, scopes: NDArray[Any] | int, *, adding: bool) -> NDArray[np.int32]:
+        if not texts.filled.any():
+            return np.zeros(len(texts), np.int32)
         numbers, hashes = np.empty(len(texts), np.int32), np.empty(_HASHED_AT_ONCE, np.int64)
         given, done = (texts.pool, texts.starts, texts.ends, np.array(scopes, np.int64, ndmin=1)), 0
         while (done := _number(*given, done, self._table, _SEED, adding, hashes, numbers)) < len(texts):

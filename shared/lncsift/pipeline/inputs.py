@@ -21,25 +21,25 @@ if TYPE_CHECKING:
 class FurtherInputs(ExitStack):
     """The inputs beside the transcripts. If `shared`, they serve many samples and are still read once."""
 
-    def __init__(self, sources: Mapping[Role, Source], *, shared: bool) -> None:
+    def __init__(self, sources: Mapping[Role, Source], *, shared: bool, threads: int = 1) -> None:
         super().__init__()
-        self.sources, self._shared = sources, shared
+        self.sources, self._shared, self._threads = sources, shared, threads
         self._reference: Future[Annotation] | None = None
 
     @cached_property
     def genome(self) -> "Genome":
         from lncsift.annotation.genome import Genome
 
-        return self.enter_context(Genome(self.sources["genome"], shared=self._shared))
+        return self.enter_context(Genome(self.sources["genome"], shared=self._shared, threads=self._threads))
 
-    def reference(self, threads: int) -> "Callable[[], Annotation] | None":
+    def reference(self) -> "Callable[[], Annotation] | None":
         """What waits for it. It is read beside the samples, if there is a thread for that."""
         from lncsift.annotation.reference import read_reference
 
         if "reference" in self.sources and not self._reference:
             helper = self.enter_context(ThreadPoolExecutor(1))
-            self._reference = helper.submit(read_reference, self.sources["reference"], threads)
-            if threads == 1:
+            self._reference = helper.submit(read_reference, self.sources["reference"], self._threads)
+            if self._threads == 1:
                 self._reference.result()
         return self._reference.result if self._reference else None
 
@@ -58,7 +58,11 @@ def read_chunks(
     if "genome" in sources:
         from lncsift.annotation.splicing import cut_annotation
 
-        with nullcontext(shared) if shared else FurtherInputs(sources, shared=False) as further:
+        with (
+            nullcontext(shared)
+            if shared
+            else FurtherInputs(sources, shared=False, threads=threads) as further
+        ):
             names = [each.name for each in sources.values()]
             for chunk in cut_annotation(source, further.genome, options, chunk_bytes, progress, threads):
                 yield replace(chunk, warnings=tuple(without_folders(each, names) for each in chunk.warnings))

@@ -41,7 +41,10 @@ class LocalRun:
     @contextmanager
     def sharing(self, further: Inputs) -> Iterator["LocalRun"]:
         """A run that reads these inputs once for all its samples, which a pipe allows no other way."""
-        with opened(further, hashed=True) as sources, FurtherInputs(sources, shared=True) as shared:
+        with (
+            opened(further, hashed=True) as sources,
+            FurtherInputs(sources, shared=True, threads=self.threads) as shared,
+        ):
             yield replace(self, shared=shared)
 
     def predictions(self, inputs: Inputs) -> Generator[Prediction]:
@@ -130,12 +133,12 @@ class LocalRun:
             files = SampleFiles(samples)
             study: Study | str = next(iter(samples))
             if "genome" in sources:
-                shared = self.shared or stack.enter_context(FurtherInputs(sources, shared=True))
+                shared = self.shared or stack.enter_context(
+                    FurtherInputs(sources, shared=True, threads=threads)
+                )
                 genome = shared.genome
                 assemblies = files.read(genome, threads, progress)
-                study = merge_study(
-                    assemblies, len(samples), genome, shared.reference(threads), options, progress
-                )
+                study = merge_study(assemblies, len(samples), genome, shared.reference(), options, progress)
                 chunks = study.chunks(genome, options, self._chunk_bytes, progress)
             else:
                 chunks = files.read_contigs(lambda source: self._read({"input": source}))

@@ -21,6 +21,7 @@ from lncsift.catalogue.coding import are_coding, as_called
 from lncsift.catalogue.entries import Catalogue
 from lncsift.catalogue.files.tables import descriptions
 from lncsift.catalogue.kept_genes import gene_strands
+from lncsift.columns.abridged import in_full
 from lncsift.columns.cells import Choices, Values, users_text
 from lncsift.columns.intervals import coordinates_of, gaps_before
 from lncsift.columns.texts import Texts, concatenate, either, stack
@@ -95,7 +96,6 @@ class MergedAnnotation:
         cuts = np.flatnonzero(gaps_before(lows[order], highs[order]) >= 0)
         passed = offsets_of(np.append(known.exon_counts, new.exon_counts)[order])[cuts] // _BATCH_EXONS
         bounds = [*cuts[np.unique(passed, return_index=True)[1]].tolist(), len(order)]
-        known_offsets, new_offsets = known.exon_offsets, new.exon_offsets
 
         def text(batch: tuple[int, int]) -> Blob:
             rows = order[slice(*batch)]
@@ -103,8 +103,8 @@ class MergedAnnotation:
             groups = [
                 (lines, contigs[owners][lines.owners] + lines.starts)
                 for owners, found in (
-                    (theirs, self._known_lines(theirs, known_offsets)),
-                    (ours, self._new_lines(ours - len(known), new_offsets)),
+                    (theirs, self._known_lines(theirs)),
+                    (ours, self._new_lines(ours - len(known))),
                 )
                 for lines in found
             ]
@@ -129,10 +129,10 @@ class MergedAnnotation:
 
         return batched_table(columns, len(every["gene_id"]))
 
-    def _known_lines(self, rows: Ints, exon_offsets: Ints) -> list[Lines]:
+    def _known_lines(self, rows: Ints) -> list[Lines]:
         if not len(rows):
             return []
-        each = _on_a_strand(self._known.transcripts.take(rows, exon_offsets))
+        each = _on_a_strand(self._known.transcripts.take(rows))
         assert each.attributes is not None and each.exon_attributes is not None and each.biotypes is not None
         # A name or a biotype may have stood on the gene's line, or as a GFF3 type. Neither is written.
         tags = {
@@ -167,7 +167,7 @@ class MergedAnnotation:
             return attributes, choices.take(lacking * len(each) + owners)
 
         attributes, on_transcripts = completed(each.attributes, np.arange(len(each)))
-        exon_attributes, on_exons = completed(each.exon_attributes, each.exon_owners)
+        exon_attributes, on_exons = completed(in_full(each.exon_attributes), each.exon_owners)
         synonyms = (
             attribute(tag, tags[ours]).only(tags[ours].filled) for tag, ours in self._synonyms.items()
         )
@@ -179,10 +179,10 @@ class MergedAnnotation:
             on_stretches=concatenate(*written.values(), *synonyms),
         )
 
-    def _new_lines(self, rows: Ints, exon_offsets: Ints) -> list[Lines]:
+    def _new_lines(self, rows: Ints) -> list[Lines]:
         if not len(rows):
             return []
-        each, added = self._new.transcripts.take(rows, exon_offsets), self._added[rows]
+        each, added = self._new.transcripts.take(rows), self._added[rows]
         calls = self._catalogue.calls[added]
         coding = are_coding(calls)
         tags = {

@@ -81,11 +81,7 @@ def write_catalogue(
 
 
 def _kept_gtf(catalogue: Catalogue) -> Iterator[Blob]:
-    study, kept, offsets = (
-        catalogue.study,
-        np.flatnonzero(catalogue.kept),
-        catalogue.study.transcripts.exon_offsets,
-    )
+    study, kept = catalogue.study, np.flatnonzero(catalogue.kept)
     for start in range(0, len(kept), _BATCH_ROWS):
         rows = kept[start : start + _BATCH_ROWS]
         added = concatenate(
@@ -93,9 +89,8 @@ def _kept_gtf(catalogue: Catalogue) -> Iterator[Blob]:
             attribute("merged_id", study.merged_ids.take(rows)),
             attribute("merged_gene_id", study.merged_gene_ids.take(rows)),
         )
-        yield gtf_lines(_without_earlier_attributes(study.transcripts.take(rows, offsets)), added)[
-            0
-        ].pool.data
+        lines, _ = gtf_lines(_without_earlier_attributes(study.transcripts.take(rows)), added)
+        yield lines.pool.data
 
 
 def _without_earlier_attributes(transcripts: Transcripts) -> Transcripts:

@@ -15,6 +15,7 @@ from lncsift._util.packing import Blob
 from lncsift.annotation.transcripts import MINUS, PLUS, UNSTRANDED, Transcripts
 from lncsift.calling.classified import Classified
 from lncsift.calling.labels import LABELS, Label
+from lncsift.columns.abridged import in_full
 from lncsift.columns.cells import Choices, numbers
 from lncsift.columns.texts import Texts, byte_at, concatenate, find_bytes
 from lncsift.orfs.choice import NO_START, NO_STOP
@@ -120,7 +121,14 @@ def line_groups(
             *(attributes or none, added or none),
         )
 
-    owners, of_exons = each.exon_owners, (each.exon_sources, each.exon_scores, each.exon_attributes)
+    owners, of_exons = (
+        each.exon_owners,
+        (
+            each.exon_sources,
+            each.exon_scores,
+            None if each.exon_attributes is None else in_full(each.exon_attributes),
+        ),
+    )
     own = each.sources, each.scores, each.attributes
     groups = [
         lines(b"transcript", np.arange(len(each)), (each.starts, each.ends), own, on_transcripts),

@@ -41,7 +41,7 @@ def reason(
     assemblies = [read_assembly(f"s{n}", source(text), alone=False) for n, text in enumerate(texts)]
     chosen = Options(skip_checks=True, **options)
     with Genome(source("".join(f">{name}\n{'A' * 400_000}\n" for name in {"x", contig}))) as genome:
-        study = merge_study(assemblies, 4, genome, lambda: read_reference(source(genes), 1), chosen)
+        study = merge_study(assemblies, 4, genome, lambda: read_reference(source(genes), 1), chosen).study()
     row, calls = study.samples[0].rows[1], np.zeros(2, CALL)
     calls["label"] = Label.CODING
     calls[["label", "p_lncrna", "confident"]][row] = Label.LNCRNA, p, p > 0.9

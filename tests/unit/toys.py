@@ -77,7 +77,7 @@ def study_of(samples, reference=None, per_gene=1, **options):
     known = reference and read_reference(source(gtf_of(reference, per_gene)), 1)
     with Genome(source(f">a\n{'A' * 2000}\n>b\n{'C' * 2000}\n")) as genome:
         chosen = Options(skip_checks=True, **options)
-        return merge_study(assemblies, len(samples), genome, known and (lambda: known), chosen)
+        return merge_study(assemblies, len(samples), genome, known and (lambda: known), chosen).study()
 
 
 def source(text):

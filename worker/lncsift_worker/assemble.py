@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from lncsift._util.parallel import finished
 from lncsift._util.shrinking import restore
 from lncsift.catalogue.evidence.given import EvidenceFile
 from lncsift.catalogue.study import Study
@@ -82,7 +83,7 @@ def _write_catalogue(
     if "genome" in job.inputs:
         samples = samples_in_order(attempt)
         inputs["input"] = [FileDigest(each.name, each.bytes, read.input_sha256) for each, read in samples]
-    study = _study(attempt) if job.study else job.inputs["input"].sample
+    study = finished(_study(attempt)) if job.study else job.inputs["input"].sample
     assert study is not None
     return write_study(study, outputs, writer, attempt.progress, evidence, found)
 

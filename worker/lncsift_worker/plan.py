@@ -94,8 +94,9 @@ def _merge(attempt: Attempt) -> None:
     job, options = attempt.job, Options.from_json(attempt.job.options)
     with open_sources(attempt, FURTHER_INPUTS) as sources, FurtherInputs(sources, shared=True) as further:
         genome, reference = further.genome, further.reference()
-        study = merge_study(_assemblies(attempt), job.samples, genome, reference, options, attempt.progress)
-        chunks = study.chunks(genome, options, chunk_store.subchunk_bytes(job), attempt.progress)
+        merged = merge_study(_assemblies(attempt), job.samples, genome, reference, options, attempt.progress)
+        study = merged.study()
+        chunks = merged.chunks(genome, options, chunk_store.subchunk_bytes(job), attempt.progress)
         count = _store_chunks(attempt, chunks, lambda: 0)
     key, sha256 = chunk_store.store(attempt, [shrink(study.to_bytes())])
     digests = {role: source_digest(each) for role, each in sources.items()}

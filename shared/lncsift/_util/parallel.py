@@ -39,6 +39,12 @@ def ordered_map(
         pool.shutdown(cancel_futures=True)
 
 
+def finished(result: _Result) -> Future[_Result]:
+    future = Future[_Result]()
+    future.set_result(result)
+    return future
+
+
 class Lane:
     """Steps that run one after another beside the caller's thread, or on it if there is to be no other.
 

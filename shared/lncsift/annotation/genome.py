@@ -5,6 +5,7 @@ Nothing is ever written beside the genome.
 """
 
 import os
+import threading
 from contextlib import ExitStack, closing
 from typing import IO, Self
 
@@ -46,6 +47,7 @@ class Genome:
         self._rows = self._copies = np.zeros(0, np.int64)
         self._files = ExitStack()
         self._hashing, self._is_closed = self._files.enter_context(Lane(threads)), False
+        self._fetching = threading.Lock()
         self._head: bytes | None = None
         self._offset = 0
         self._failure: Exception | None = None
@@ -115,7 +117,10 @@ class Genome:
         firsts = np.flatnonzero(opens)
         window_lows, window_highs = lows[order[firsts]], np.maximum.reduceat(highs[order], firsts)
         offsets = offsets_of(window_highs - window_lows + 1)
-        pool = self._fetch(sets_of(window_lows), coordinates_of(window_lows), coordinates_of(window_highs))
+        with self._fetching:  # On macOS, all who open the file by its number share one position in it.
+            pool = self._fetch(
+                sets_of(window_lows), coordinates_of(window_lows), coordinates_of(window_highs)
+            )
         if len(pool) != offsets[-1]:
             raise self.changed()
         shifts = np.empty_like(lows)

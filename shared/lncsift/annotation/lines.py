@@ -192,7 +192,8 @@ class LineReader:
         while text:
             more = self.source.read(BLOCK_BYTES if self.features else little)
             # A final CR waits for the next block, which may start with its LF.
-            cut = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1 if more else len(text)
+            cut = text.rfind(b"\n") + 1
+            cut = max(cut, text.rfind(b"\r", cut, -1) + 1) if more else len(text)
             block, rest = (
                 (b"".join((rest, memoryview(text)[:cut])), text[cut:]) if cut else (b"", rest + text)
             )

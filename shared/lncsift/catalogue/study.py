@@ -97,16 +97,6 @@ class Study:
             counts[sample.rows] += 1  # A row that is listed twice gains one.
         return counts
 
-    def chunks(
-        self, genome: Genome, options: Options, chunk_bytes: int, progress: Progress = no_progress
-    ) -> Iterator[Chunk]:
-        transcripts = self.transcripts if "annotation" in options.write else self.transcripts.bare()
-        contigs = np.full(transcripts.contig_numbers.max() + 1, -1)
-        contigs[transcripts.contig_numbers] = genome.find(
-            transcripts.contigs, wanted=self.placed, progress=progress
-        )
-        return spliced_chunks(transcripts, genome, contigs, chunk_bytes, self.warnings, progress)
-
     def to_bytes(self) -> bytes:
         blobs = {
             "transcripts": self.transcripts.to_bytes(),
@@ -127,6 +117,24 @@ class Study:
         return cls.of(transcripts, samples, Reference.of(reference), order, **fields)
 
 
+@dataclass(frozen=True)
+class Merged:
+    """The transcripts can be classified while `study` compares them with the reference, on another thread."""
+
+    transcripts: Transcripts
+    study: Callable[[], Study]
+
+    def chunks(
+        self, genome: Genome, options: Options, chunk_bytes: int, progress: Progress = no_progress
+    ) -> Iterator[Chunk]:
+        transcripts = self.transcripts if "annotation" in options.write else self.transcripts.bare()
+        contigs = np.full(transcripts.contig_numbers.max() + 1, -1)
+        contigs[transcripts.contig_numbers] = genome.find(
+            transcripts.contigs, wanted=transcripts.defects == 0, progress=progress
+        )
+        return spliced_chunks(transcripts, genome, contigs, chunk_bytes, progress=progress)
+
+
 def merge_study(
     assemblies: Iterable[Assembly],
     count: int,
@@ -134,30 +142,42 @@ def merge_study(
     reference: Callable[[], Annotation] | None,
     options: Options,
     progress: Progress = no_progress,
-) -> Study:
+) -> Merged:
     """Takes `count` assemblies in `study_order`, one at a time. Those that do not fit raise `SampleError`.
 
-    `reference` is called once the first has been read, so that the two can be read side by side.
+    `reference` is called as late as can be, so that it can be read beside the first sample.
     """
     placed = _placed(assemblies, count, genome, options, progress)
     first = next(placed)
-    fitted = fitted_reference(reference(), genome, options, progress) if reference else None
-    known = Reference.of(fitted.transcripts) if fitted else Reference.empty()
+
+    def fit() -> tuple[Annotation | None, Reference]:
+        fitted = fitted_reference(reference(), genome, options, progress) if reference else None
+        return fitted, Reference.of(fitted.transcripts) if fitted else Reference.empty()
+
+    def alone() -> Study:
+        annotation, (fitted, known) = first.annotation, fit()
+        transcripts, warnings = annotation.transcripts, _warnings(annotation, fitted, genome)
+        sample = Sample.of(first, np.arange(len(transcripts), dtype=np.int32))
+        order = by_position(transcripts, genome.names)
+        return Study.of(transcripts, [sample], known, order, options.id_prefix, warnings)
+
     if count == 1:
-        annotation, samples = (
-            first.annotation,
-            [Sample.of(first, np.arange(len(first.annotation.transcripts), dtype=np.int32))],
-        )
-        order, prefix = by_position(annotation.transcripts, genome.names), options.id_prefix
-    else:
-        annotation, samples = _merged(chain([first], placed), genome, known, progress)
-        order, prefix = np.arange(len(annotation.transcripts)), options.id_prefix or DEFAULT_PREFIX
-    warnings = annotation.warnings
-    if fitted:
-        warnings += fitted.warnings + check_contigs(annotation, fitted, genome.names)
-    files = [genome.source.name, annotation.name, *([fitted.name] if fitted else [])]
-    warnings = tuple(without_folders(each, files) for each in warnings)
-    return Study.of(annotation.transcripts, samples, known, order, prefix, warnings)
+        return Merged(first.annotation.transcripts, alone)
+    fitted, known = fit()
+    annotation, samples = _merged(chain([first], placed), genome, known, progress)
+    order, prefix = np.arange(len(annotation.transcripts)), options.id_prefix or DEFAULT_PREFIX
+    study = Study.of(
+        annotation.transcripts, samples, known, order, prefix, _warnings(annotation, fitted, genome)
+    )
+    return Merged(study.transcripts, lambda: study)
+
+
+def _warnings(annotation: Annotation, reference: Annotation | None, genome: Genome) -> list[str]:
+    warnings, files = annotation.warnings, [genome.source.name, annotation.name]
+    if reference:
+        warnings += reference.warnings + check_contigs(annotation, reference, genome.names)
+        files.append(reference.name)
+    return [without_folders(each, files) for each in warnings]
 
 
 def _placed(

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
 
+from lncsift._util.parallel import finished
 from lncsift._util.progress import Progress, no_progress
 from lncsift.options import Options, Role
 from lncsift.results.samples import without_folders
@@ -16,6 +17,8 @@ from lncsift.sequences.source import Source
 if TYPE_CHECKING:
     from lncsift.annotation.genome import Genome
     from lncsift.annotation.reading import Annotation
+
+_Result = TypeVar("_Result")
 
 
 class FurtherInputs(ExitStack):
@@ -37,11 +40,18 @@ class FurtherInputs(ExitStack):
         from lncsift.annotation.reference import read_reference
 
         if "reference" in self.sources and not self._reference:
-            helper = self.enter_context(ThreadPoolExecutor(1))
-            self._reference = helper.submit(read_reference, self.sources["reference"], self._threads)
-            if self._threads == 1:
-                self._reference.result()
+            self._reference = self.beside(partial(read_reference, self.sources["reference"], self._threads))
         return self._reference.result if self._reference else None
+
+    def beside(self, step: Callable[[], _Result]) -> Future[_Result]:
+        """Steps run in order on one other thread, or at once if there is to be none."""
+        return self._helper.submit(step) if self._threads > 1 else finished(step())
+
+    @cached_property
+    def _helper(self) -> ThreadPoolExecutor:
+        helper = ThreadPoolExecutor(1)
+        self.callback(helper.shutdown, cancel_futures=True)
+        return helper
 
 
 def read_chunks(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -131,15 +132,16 @@ class LocalRun:
             ExitStack() as stack,
         ):
             files = SampleFiles(samples)
-            study: Study | str = next(iter(samples))
+            study: Future[Study] | str = next(iter(samples))
             if "genome" in sources:
                 shared = self.shared or stack.enter_context(
                     FurtherInputs(sources, shared=True, threads=threads)
                 )
                 genome = shared.genome
                 assemblies = files.read(genome, threads, progress)
-                study = merge_study(assemblies, len(samples), genome, shared.reference(), options, progress)
-                chunks = study.chunks(genome, options, self._chunk_bytes, progress)
+                merged = merge_study(assemblies, len(samples), genome, shared.reference(), options, progress)
+                study = shared.beside(merged.study)
+                chunks = merged.chunks(genome, options, self._chunk_bytes, progress)
             else:
                 chunks = files.read_contigs(lambda source: self._read({"input": source}))
             timed = self._rendered(chunks, lambda each: study_output(each, options))

@@ -1,6 +1,7 @@
 """What follows a study's merging. The command, Python and the workers all come through here."""
 
 from collections.abc import Iterable
+from concurrent.futures import Future
 from dataclasses import replace
 
 from lncsift._util.progress import Progress, no_progress
@@ -19,12 +20,12 @@ from lncsift.results.report.page import Section
 
 
 def study_output(classified: Classified, options: Options) -> ChunkOutput:
-    """Of one of `Study.chunks`."""
+    """Of one of `Merged.chunks`."""
     return replace(ChunkOutput.of(classified, options), calls=packed_calls(classified, options))
 
 
 def write_study(
-    study: Study | str,
+    merged: Future[Study] | str,
     outputs: Iterable[ChunkOutput],
     writer: ResultWriter,
     progress: Progress = no_progress,
@@ -33,20 +34,24 @@ def write_study(
 ) -> Section:
     """Takes every chunk's output in order. What it returns is for `writer.finish`.
 
-    With no genome there is nothing to merge. The chunks are then the FASTA's, and `study` is its name.
+    With no genome there is nothing to merge. The chunks are then the FASTA's, and `merged` is its name.
     A caller that has searched the proteins itself gives what it `found`, and leaves them out of `evidence`.
     """
     options, files = writer.options, evidence or {}
-    given = None if isinstance(study, str) else Given(study, files, options, progress)
+    given = None
     with StudyCalls() as calls:
         for output in outputs:
             writer.add(output)
             calls.add(output.calls)
+            # A fault in the reference or in the evidence should end the run early.
+            if not given and not isinstance(merged, str) and merged.done():
+                given = Given(merged.result(), files, options, progress)
         progress("Making the catalogue", 0, None)
-        if isinstance(study, str):
-            catalogue = contig_catalogue(study, calls, options)
+        if isinstance(merged, str):
+            catalogue = contig_catalogue(merged, calls, options)
         else:
-            catalogue = make_catalogue(study, calls.table, options)
+            catalogue = make_catalogue(merged.result(), calls.table, options)
+            writer.summary.skipped += catalogue.study.warnings
         given = given or Given(catalogue.study, files, options, progress)
         weighed = Weighed.of(given, calls, found or given.search(calls, writer.threads))
         catalogue = replace(catalogue, flags={**catalogue.flags, **weighed.flags})

@@ -62,10 +62,10 @@ def write_catalogue(
             stream.write(text)
             progress("Writing the catalogue", 0, None)
 
-    # These files need no evidence, so they are written while it is weighed.
-    with Lane(threads, backlog=len(texts)) as lane:
+    # These files need no evidence, so they are written while it is weighed. One is larger than all others.
+    with Lane(threads) as largest, Lane(threads, backlog=len(texts)) as others:
         for name, parts in texts.items():
-            lane.do(partial(write, file(name), parts))
+            (largest if name == outputs.MERGED else others).do(partial(write, file(name), parts))
         findings = Findings(weighed, catalogue, genes, progress)
         section = with_evidence(overview(catalogue, genes, without_strand), findings)
         tables: dict[str, Iterable[Blob]] = {
@@ -76,7 +76,8 @@ def write_catalogue(
         }
         for name, parts in tables.items():
             write(file(name), parts)
-        lane.wait()
+        others.wait()
+        largest.wait()
     return section
 
 

@@ -21,7 +21,6 @@ from lncsift._util.files import atomic_write
 
 CONTIGS = 20
 MOVED_BY = 30
-_CONTIG = b"chr19"
 
 
 def truth(scorer: Path, scratch: Path, genome: Path, studies: list[Path]) -> None:
@@ -34,16 +33,26 @@ def truth(scorer: Path, scratch: Path, genome: Path, studies: list[Path]) -> Non
         print(f"| {study.name} | {score['precision']} | {score['recall']} | {score['f1']} |")
 
 
-def speed(study: Path, scratch: Path, counts: list[int], repeats: int) -> None:
-    genome = _on_many_contigs(scratch / "genome.fa", lzma.decompress((study / "genome.fa.xz").read_bytes()))
-    reference = _on_many_contigs(
-        scratch / "reference.gtf", gzip.decompress((study / "reference.gtf.gz").read_bytes())
+def copied_study(study: Path, scratch: Path, count: int) -> tuple[Path, Path, list[Path]]:
+    """The genome, the reference and `count` samples of a study of one contig, on many."""
+    bases, known = (
+        lzma.decompress((study / "genome.fa.xz").read_bytes()),
+        gzip.decompress((study / "reference.gtf.gz").read_bytes()),
     )
+    contig = bases[1 : bases.index(b"\n")].split()[0]
     texts = [gzip.decompress(path.read_bytes()) for path in sorted(study.glob("samples/*"))]
-    samples = [
-        _on_many_contigs(scratch / f"s{number}.gtf", texts[number % len(texts)], random.Random(number))
-        for number in range(max(counts))
-    ]
+    return (
+        _on_many_contigs(scratch / "genome.fa", bases, contig),
+        _on_many_contigs(scratch / "reference.gtf", known, contig),
+        [
+            _on_many_contigs(scratch / f"s{n}.gtf", texts[n % len(texts)], contig, random.Random(n))
+            for n in range(count)
+        ],
+    )
+
+
+def speed(study: Path, scratch: Path, counts: list[int], repeats: int) -> None:
+    genome, reference, samples = copied_study(study, scratch, max(counts))
     ours = [sys.executable, "-m", "lncsift_cli", "catalogue", "--genome", genome, "--reference", reference]
     commands = {
         f"{count} samples": [*ours, "--force", "--outdir", scratch / "out", *samples[:count]]
@@ -66,12 +75,12 @@ def speed(study: Path, scratch: Path, counts: list[int], repeats: int) -> None:
         print(f"{name}: {ratio:.2f}, {cost}")
 
 
-def _on_many_contigs(path: Path, text: bytes, moving: random.Random | None = None) -> Path:
+def _on_many_contigs(path: Path, text: bytes, contig: bytes, moving: random.Random | None = None) -> Path:
     if not path.exists():
         text = _ends_moved(text, moving) if moving else text
         with atomic_write(path) as stream:
             for copy in range(CONTIGS):
-                stream.write(text.replace(_CONTIG, b"c%d" % copy).replace(b'_id "', b'_id "c%d.' % copy))
+                stream.write(text.replace(contig, b"c%d" % copy).replace(b'_id "', b'_id "c%d.' % copy))
     return path
 
 

@@ -116,25 +116,29 @@ def annotated(inputs: Inputs, copies: int, out: Path) -> Group:
 
 
 @contextmanager
-def served(data: Path, fasta: Path, out: Path) -> Iterator[Group]:
+def serving(home: Path) -> Iterator[None]:
     """The commands find the service through its home."""
     for name in [name for name in os.environ if name.startswith("LNCSIFT_")]:
         del os.environ[name]
-    os.environ["LNCSIFT_HOME"] = str(out / "home")
-    service = embedded_service(out / "home", "--port", str(free_port())).start()
+    os.environ["LNCSIFT_HOME"] = str(home)
+    service = embedded_service(home, "--port", str(free_port())).start()
     try:
         service.wait_ready()
-        measure([*LNCSIFT, "submit", fasta, "--write", "fasta", "--tag", "large", "--wait"])
-        yield {
-            "`predict --outdir`": ["predict", fasta, *into(out / "local")],
-            "`submit --outdir`": ["submit", fasta, *into(out / "submitted")],
-            "`submit --outdir`, abalone": [
-                *("submit", data / "assemblies/abalone.denovo.fa.gz", *into(out / "abalone")),
-            ],
-            "`fetch`, with FASTA files": ["fetch", "--tag", "large", *into(out / "fetched")],
-        }
+        yield
     finally:
         service.stop()
+
+
+def served(data: Path, fasta: Path, out: Path) -> Group:
+    measure([*LNCSIFT, "submit", fasta, "--write", "fasta", "--tag", "large", "--wait"])
+    return {
+        "`predict --outdir`": ["predict", fasta, *into(out / "local")],
+        "`submit --outdir`": ["submit", fasta, *into(out / "submitted")],
+        "`submit --outdir`, abalone": [
+            *("submit", data / "assemblies/abalone.denovo.fa.gz", *into(out / "abalone")),
+        ],
+        "`fetch`, with FASTA files": ["fetch", "--tag", "large", *into(out / "fetched")],
+    }
 
 
 def into(folder: Path) -> Command:
@@ -184,8 +188,8 @@ def main() -> None:
             group = annotated(Inputs(data / "annotation", scratch), given.copies, out)
             report(f"{given.copies} copies of the Arabidopsis annotation", group, rounds, out)
         if "service" in given.only:
-            with served(data, fasta, out) as group:
-                report(f"{size}, through `lncsift serve`", group, rounds, out)
+            with serving(out / "home"):
+                report(f"{size}, through `lncsift serve`", served(data, fasta, out), rounds, out)
 
 
 if __name__ == "__main__":

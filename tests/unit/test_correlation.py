@@ -38,14 +38,15 @@ def test_rho_and_p_are_scipys_over_the_samples_that_measured_both():
     np.testing.assert_allclose(statistics.adjusted(p)[enough], stats.false_discovery_control(p[enough]))
 
 
-def test_pairs_are_scipys_best_with_p_adjusted_over_all_pairs(monkeypatch):
+@pytest.mark.parametrize("threads", [1, 3])
+def test_pairs_are_scipys_best_with_p_adjusted_over_all_pairs(threads, monkeypatch):
     monkeypatch.setattr(coexpression, "_BLOCK_PAIRS", 500)
     random = np.random.default_rng(2)
     lncrnas, genes = (counts(random, size, 30, 1.5) + np.arange(30) % 2 for size in (40, 70))
     rho, p = (each[:40, 40:] for each in stats.spearmanr(lncrnas, genes, axis=1))
     adjusted = stats.false_discovery_control(p, axis=None).reshape(p.shape)
     unusable = np.array([[0] * 29 + [9], [nan, *range(29)]])
-    pairs = best_pairs(np.vstack([unusable, lncrnas]), genes)
+    pairs = best_pairs(np.vstack([unusable, lncrnas]), genes, threads=threads)
     found = pairs.lncrnas - 2, pairs.genes
     assert pairs.tested == (40, 70) and len(pairs.rho) > 50 and (pairs.rho < 0).any()
     np.testing.assert_allclose([pairs.rho, pairs.p], [rho[found], p[found]], rtol=1e-6)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lncsift._util.arrays import Doubles, Ints
+from lncsift._util.parallel import ordered_map
 from lncsift._util.progress import Progress, no_progress
 from lncsift.catalogue.evidence.statistics import blocks, centred_ranks, p_values, varies
 
@@ -22,6 +23,8 @@ MAX_SHUFFLED_SHARE = 0.02
 _SHUFFLES, _MOST_SHUFFLED = 100, 60_000
 _BLOCK_PAIRS = 1 << 22
 _LEVELS = 1 << 20
+# A thread that counts a block's pairs holds about 70 MB.
+_MOST_THREADS = 6
 # Up to here, float32 holds every sum of products of ranks exactly, whatever the order of adding.
 _EXACT_SAMPLES = 368
 
@@ -39,19 +42,21 @@ class Pairs:
     """How many lncRNAs and genes were measured in every sample, and vary."""
 
 
-def best_pairs(lncrna_tpm: Doubles, gene_tpm: Doubles, progress: Progress = no_progress) -> Pairs:
+def best_pairs(
+    lncrna_tpm: Doubles, gene_tpm: Doubles, progress: Progress = no_progress, threads: int = 1
+) -> Pairs:
     (ones, lncrnas), (others, genes) = map(_ranked, (lncrna_tpm, gene_tpm))
     tested, samples = (len(ones), len(others)), lncrna_tpm.shape[1]
     if not all(tested):
         none = np.zeros(0)
         return Pairs(lncrnas[:0], genes[:0], none, none, none, tested)
+    compared, threads = _Compared(others), min(threads, _MOST_THREADS)
     best, levels, counts, done = [], [], np.zeros(_LEVELS + 1, np.int64), 0
-    for strengths in _strengths(ones, others):
-        binned = (strengths * _LEVELS).astype(np.int32)
-        counts += np.bincount(binned.ravel(), minlength=len(counts))
-        best.append(_strongest(strengths))
-        levels.append(np.take_along_axis(binned, best[-1], axis=1))
-        progress("Correlating", done := done + len(strengths), len(ones))
+    for strongest, their_levels, counted in ordered_map(compared.tally, compared.blocks(ones), threads):
+        best.append(strongest)
+        levels.append(their_levels)
+        counts += counted
+        progress("Correlating", done := done + len(strongest), len(ones))
     rows, columns = np.repeat(np.arange(len(ones)), best[0].shape[1]), np.concatenate(best).ravel()
     one, other = ones[rows], others[columns]
     rho = _dots(one, other) / np.sqrt(_dots(one, one) * _dots(other, other))
@@ -59,7 +64,7 @@ def best_pairs(lncrna_tpm: Doubles, gene_tpm: Doubles, progress: Progress = no_p
     adjusted_p = _adjusted(p, np.concatenate(levels).ravel(), counts, samples)
     listed = adjusted_p <= MAX_ADJUSTED_P
     if listed.any():
-        listed &= abs(rho) >= _beyond_chance(abs(rho[:: best[0].shape[1]]), ones, others, progress)
+        listed &= abs(rho) >= _beyond_chance(abs(rho[:: best[0].shape[1]]), ones, compared, progress, threads)
     return Pairs(
         lncrnas[rows][listed], genes[columns][listed], rho[listed], p[listed], adjusted_p[listed], tested
     )
@@ -77,15 +82,37 @@ def _dots(ones: NDArray[Any], others: NDArray[Any]) -> Doubles:
     return np.asarray(np.einsum("ij,ij->i", ones, others), np.float64)
 
 
-def _strengths(ones: NDArray[Any], others: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    """The size of rho, for some of `ones` and all of `others`."""
-    scales = [(1 / np.sqrt(_dots(each, each))).astype(each.dtype) for each in (ones, others)]
-    step = max(_BLOCK_PAIRS // len(others), 1)
-    for start in range(0, len(ones), step):
-        block = ones[start : start + step] @ others.T
-        block *= scales[1]
-        block *= scales[0][start : start + step, None]
-        yield np.abs(block, out=block)
+def _scales(ranks: NDArray[Any]) -> NDArray[Any]:
+    return (1 / np.sqrt(_dots(ranks, ranks))).astype(ranks.dtype)
+
+
+class _Compared:
+    """The genes' ranks, with which each block of the lncRNAs' is compared."""
+
+    def __init__(self, ranks: NDArray[Any]) -> None:
+        self._ranks, self._scales = ranks, _scales(ranks)
+
+    def blocks(self, ones: NDArray[Any]) -> list[NDArray[Any]]:
+        step = max(_BLOCK_PAIRS // len(self._ranks), 1)
+        return [ones[start : start + step] for start in range(0, len(ones), step)]
+
+    def tally(self, block: NDArray[Any]) -> tuple[Ints, NDArray[np.int32], Ints]:
+        """Each row's best genes, their levels, and how many of all pairs are at each level."""
+        strengths = self._products(block)
+        strengths *= _scales(block)[:, None]
+        binned = (np.abs(strengths, out=strengths) * _LEVELS).astype(np.int32)
+        best, counts = _strongest(strengths), np.bincount(binned.ravel(), minlength=_LEVELS + 1)
+        return best, np.take_along_axis(binned, best, axis=1), counts
+
+    def greatest(self, block: NDArray[Any]) -> NDArray[Any]:
+        """The size of each row's best rho."""
+        products = self._products(block)
+        return np.asarray(np.maximum(products.max(axis=1), -products.min(axis=1)) * _scales(block))
+
+    def _products(self, block: NDArray[Any]) -> NDArray[Any]:
+        products: NDArray[Any] = block @ self._ranks.T
+        products *= self._scales
+        return products
 
 
 def _strongest(strengths: NDArray[Any]) -> Ints:
@@ -97,7 +124,7 @@ def _strongest(strengths: NDArray[Any]) -> Ints:
     return np.stack(found, axis=1)
 
 
-def _adjusted(p: Doubles, levels: Ints, counts: Ints, samples: int) -> Doubles:
+def _adjusted(p: Doubles, levels: NDArray[np.int32], counts: Ints, samples: int) -> Doubles:
     """Benjamini and Hochberg's, over all pairs. Their ranks come from `counts`, to a millionth of rho."""
     ranks, used = np.cumsum(counts[::-1])[::-1], np.flatnonzero(counts)
     of_weaker = np.ones(len(counts) + 1)
@@ -106,18 +133,22 @@ def _adjusted(p: Doubles, levels: Ints, counts: Ints, samples: int) -> Doubles:
     return np.minimum(own, np.minimum.accumulate(of_weaker)[levels]).clip(p, 1)
 
 
-def _beyond_chance(best: Doubles, ones: NDArray[Any], others: NDArray[Any], progress: Progress) -> float:
+def _beyond_chance(
+    best: Doubles, ones: NDArray[Any], compared: _Compared, progress: Progress, threads: int
+) -> float:
     """The least rho to list, from the best that each lncRNA finds once its samples are shuffled."""
     shuffles = min(_SHUFFLES, max(_MOST_SHUFFLED // len(ones), 2))
-    # Sorted ranks say nothing of the samples' order, and NumPy keeps the stream of its bits the same.
-    random, by_chance = np.random.PCG64(0), []
-    ordered = np.sort(ones, axis=1)
-    for done in range(shuffles):
-        order = np.argsort(random.random_raw(ones.shape), axis=1)
-        shuffled = np.take_along_axis(ordered, order, axis=1)
-        by_chance += [each.max(axis=1) for each in _strengths(shuffled, others)]
-        progress("Correlating shuffled samples", done + 1, shuffles)
-    chance, best = np.sort(np.concatenate(by_chance)), np.sort(best)[::-1]
+
+    def shuffled() -> Iterator[NDArray[Any]]:
+        # Sorted ranks say nothing of the samples' order, and NumPy keeps the stream of its bits the same.
+        random, ordered = np.random.PCG64(0), np.sort(ones, axis=1)
+        for done in range(shuffles):
+            order = np.argsort(random.random_raw(ones.shape), axis=1)
+            yield from compared.blocks(np.take_along_axis(ordered, order, axis=1))
+            progress("Correlating shuffled samples", done + 1, shuffles)
+
+    chance = np.sort(np.concatenate(list(ordered_map(compared.greatest, shuffled(), threads))))
+    best = np.sort(best)[::-1]
     as_good = len(chance) - np.searchsorted(chance, best - 1e-6)
     # Few shuffles cannot show how rare a far better rho is. Chance is taken to fade a quarter as fast as
     # in a normal distribution, which is slower than it does for the sparsest genes that are tested.

@@ -30,6 +30,7 @@ class Findings:
     """With the flags of `weighed`."""
     genes: KeptGenes
     progress: Progress
+    threads: int
 
     @cached_property
     def expressed(self) -> "Expressed | None":
@@ -149,7 +150,7 @@ class Expressed:
             np.flatnonzero(self.everywhere[each] & enough) for each in (self.lncrnas, self.coding[0])
         )
         tables = self.expression.table(self.lncrnas[ones]), self.expression.table(self.coding[0][others])
-        found = best_pairs(*tables, self.findings.progress)
+        found = best_pairs(*tables, self.findings.progress, self.findings.threads)
         return replace(found, lncrnas=ones[found.lncrnas], genes=others[found.genes])
 
     def pairs_table(self) -> Iterator[bytes]:

@@ -66,7 +66,7 @@ def write_catalogue(
     with Lane(threads) as largest, Lane(threads, backlog=len(texts)) as others:
         for name, parts in texts.items():
             (largest if name == outputs.MERGED else others).do(partial(write, file(name), parts))
-        findings = Findings(weighed, catalogue, genes, progress)
+        findings = Findings(weighed, catalogue, genes, progress, threads)
         section = with_evidence(overview(catalogue, genes, without_strand), findings)
         tables: dict[str, Iterable[Blob]] = {
             outputs.CATALOGUE: catalogue_table(catalogue, findings),

@@ -72,8 +72,8 @@ class Sketches:
     def sharing(self, candidates: Bools, coding: Bools, *, stranded: bool) -> Ints:
         """For each candidate, the coding contig that has enough of its words, or -1."""
         count = len(self.contigs)
-        theirs, holders = self._sorted_words(coding, stranded)
         own, owners = self._sorted_words(candidates, stranded)
+        theirs, holders = self._sorted_words(coding, stranded, like=own)
         # A word that several have goes to the longest, so that a gene's isoforms do not split the count.
         firsts, sizes = np.flatnonzero(run_starts(theirs)), self.contigs["words"]
         holders = np.maximum.reduceat(sizes[holders] * count + holders, firsts) % max(count, 1)
@@ -115,12 +115,21 @@ class Sketches:
                 found[own[rows[alone]]] = holders[places[first[alone]]]
         return found
 
-    def _sorted_words(self, where: Bools, stranded: bool) -> tuple[Words, Ints]:
-        """Those of some contigs, and the contig of each."""
+    def _sorted_words(self, where: Bools, stranded: bool, like: Words | None = None) -> tuple[Words, Ints]:
+        """Those of some contigs, and the contig of each. Most that `like` lacks are left out."""
         counts = self.contigs["words"]
         words = self.words[np.repeat(where, counts)] | np.uint64(not stranded)
-        order = np.argsort(words)
-        return words[order], np.repeat(np.flatnonzero(where), counts[where])[order]
+        rows = np.arange(len(words)) if like is None else np.flatnonzero(_may_be_among(words, like))
+        rows = rows[np.argsort(words[rows])]
+        return words[rows], np.repeat(np.flatnonzero(where), counts[where])[rows]
+
+
+def _may_be_among(words: Words, others: Words) -> Bools:
+    """True of all that are, and of a few that are not. This is far quicker than sorting them."""
+    bits = len(others).bit_length() + 2
+    marked, shift = np.zeros(1 << bits, np.bool_), np.uint64(64 - bits)
+    marked[others * _MIXER >> shift] = True
+    return marked[words * _MIXER >> shift]
 
 
 def _part(words: Words, end: str, length: int) -> Words:

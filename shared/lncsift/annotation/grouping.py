@@ -14,7 +14,7 @@ from lncsift.annotation.exons import Exons, find_exons
 from lncsift.annotation.features import INNER, Collector, Features, Part
 from lncsift.annotation.keyed import Keyed, pick
 from lncsift.annotation.transcripts import MIN_INTRON, MINUS, Remark, Transcripts
-from lncsift.columns.abridged import Abridged
+from lncsift.columns.abridged import Abridged, Numbered
 from lncsift.columns.intervals import (
     MAX_SETS,
     coordinates_of,
@@ -307,7 +307,7 @@ def _with_attributes(
         sources=names.texts(features.source[naming_rows]),
         scores=names.texts(features.score[naming_rows]),
         attributes=Texts(stored, starts[naming_rows], starts[naming_rows] + sizes[naming_rows] * has_line),
-        exon_sources=names.texts(features.source[exons]),
-        exon_scores=names.texts(features.score[exons] * is_exon),
+        exon_sources=Numbered(names.texts(), features.source.take(exons)),
+        exon_scores=Numbered(names.texts(), features.score.take(exons) * is_exon),
         exon_attributes=Abridged(stored, starts.take(exons), sizes.take(exons) * is_exon),
     )

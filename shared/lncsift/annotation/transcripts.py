@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lncsift._util import packing
 from lncsift._util.arrays import Bools, Bytes, Floats, Ints, offsets_of, ranges
-from lncsift.columns.abridged import Abridged, in_full
+from lncsift.columns.abridged import Abridged, AnyTexts, in_full
 from lncsift.columns.texts import Texts, concatenate
 from lncsift.sequences.chunks import Chunk
 from lncsift.sequences.fasta import Records, parse
@@ -87,8 +87,8 @@ class Transcripts:
     sources: Texts | None = None
     scores: Texts | None = None
     attributes: Texts | None = None
-    exon_sources: Texts | None = None
-    exon_scores: Texts | None = None
+    exon_sources: AnyTexts | None = None
+    exon_scores: AnyTexts | None = None
     exon_attributes: Texts | Abridged | None = None
     # Only once spliced. An invalid transcript has none.
     introns: Ints | None = None
@@ -194,9 +194,9 @@ class Transcripts:
     def to_bytes(self) -> bytes:
         types, blobs = {}, dict[str, packing.Blob]()
         for name, column in self._columns().items():
-            if isinstance(column, Texts | Abridged):
-                blobs[f"{name}.text"] = concatenate(in_full(column)).pool.data
-                column = column.lengths.astype(np.int32)
+            if isinstance(column, AnyTexts):
+                texts = concatenate(in_full(column))
+                blobs[f"{name}.text"], column = texts.pool.data, texts.lengths.astype(np.int32)
             types[name], blobs[name] = column.dtype.str, column.tobytes()
         return packing.pack(types, blobs)
 

@@ -1,12 +1,9 @@
-"""Texts that mostly repeat an earlier one, as exons' attributes do, stored without the ends that they share.
-
-A header of four 16-bit numbers stands before each stored text: how far back the earlier text starts, its
-length, and how much of its start and of its end this text shares.
-"""
+"""Columns of texts that repeat one another, as those of exons do, kept in less room until they are used."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lncsift._kernels import vectors
 from lncsift._kernels.jit import inline, kernel
@@ -18,7 +15,24 @@ _MOST = (1 << _BITS) - 1
 
 
 @dataclass(frozen=True)
+class Numbered:
+    """Each is one of a few `texts`."""
+
+    texts: Texts
+    numbers: NDArray[np.int32]
+
+    def take(self, rows: Ints) -> "Numbered":
+        return Numbered(self.texts, self.numbers.take(rows))
+
+
+@dataclass(frozen=True)
 class Abridged:
+    """Each lacks the ends that it shares with an earlier one.
+
+    A header of four 16-bit numbers stands before it: how far back the earlier text starts, its length, and
+    how much of its start and of its end this text shares.
+    """
+
     pool: Bytes
     starts: Ints
     lengths: Ints
@@ -28,6 +42,9 @@ class Abridged:
         return Abridged(self.pool, self.starts.take(rows), self.lengths.take(rows))
 
 
+AnyTexts = Texts | Numbered | Abridged
+
+
 def abridged(texts: Texts, where: Bools) -> Abridged:
     """Those that are not `where` lie in the pool as they are."""
     lengths, starts = texts.lengths, np.zeros(len(texts), np.int64)
@@ -35,9 +52,11 @@ def abridged(texts: Texts, where: Bools) -> Abridged:
     return Abridged(pool[: _abridge(texts.arrays, where, pool, starts)], starts, lengths)
 
 
-def in_full(texts: Texts | Abridged) -> Texts:
+def in_full(texts: AnyTexts) -> Texts:
     if isinstance(texts, Texts):
         return texts
+    if isinstance(texts, Numbered):
+        return texts.texts.take(texts.numbers)
     offsets = offsets_of(texts.lengths)
     pool = np.empty(offsets[-1], np.uint8)
     _restore(Texts(texts.pool, texts.starts, texts.starts).arrays, offsets, pool)

@@ -15,7 +15,7 @@ from lncsift._util.packing import Blob
 from lncsift.annotation.transcripts import MINUS, PLUS, UNSTRANDED, Transcripts
 from lncsift.calling.classified import Classified
 from lncsift.calling.labels import LABELS, Label
-from lncsift.columns.abridged import in_full
+from lncsift.columns.abridged import AnyTexts, in_full
 from lncsift.columns.cells import Choices, numbers
 from lncsift.columns.texts import Texts, byte_at, concatenate, find_bytes
 from lncsift.orfs.choice import NO_START, NO_STOP
@@ -105,7 +105,7 @@ def line_groups(
         kind: bytes,
         owners: Ints,
         bounds: tuple[Ints, Ints],
-        given: tuple[Texts | None, Texts | None, Texts | None],
+        given: tuple[AnyTexts | None, ...],
         added: Texts | None,
         phases: Bytes | None = None,
     ) -> Lines:
@@ -114,21 +114,14 @@ def line_groups(
             Texts.repeated(b"", len(owners)),
             np.full(len(owners), DOT, np.uint8) if phases is None else phases,
         )
-        sources, scores, attributes = given
+        sources, scores, attributes = (None if texts is None else in_full(texts) for texts in given)
         return Lines(
             *(kind, owners, *bounds, each.strands.take(owners), phases, each.contigs.take(owners)),
             *(sources or Texts.repeated(b"lncsift", len(owners)), scores or none, ids.take(owners)),
             *(attributes or none, added or none),
         )
 
-    owners, of_exons = (
-        each.exon_owners,
-        (
-            each.exon_sources,
-            each.exon_scores,
-            None if each.exon_attributes is None else in_full(each.exon_attributes),
-        ),
-    )
+    owners, of_exons = each.exon_owners, (each.exon_sources, each.exon_scores, each.exon_attributes)
     own = each.sources, each.scores, each.attributes
     groups = [
         lines(b"transcript", np.arange(len(each)), (each.starts, each.ends), own, on_transcripts),

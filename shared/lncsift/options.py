@@ -51,7 +51,7 @@ MAX_SAMPLES = 2000
 ROLES: tuple[Role, ...] = get_args(Role)
 FURTHER_INPUTS: dict[Role, str] = {
     "genome": "The genome FASTA that a GTF, GFF3 or BED12 input refers to.",
-    "reference": "The species' own annotation. With it, the results include a lncRNA catalogue.",
+    "reference": "The species' own annotation. The lncRNA catalogue is compared with it.",
 }
 EVIDENCE_INPUTS: dict[Role, str] = {
     "design": "A table that gives each sample's condition.",
@@ -137,7 +137,9 @@ class Options:
         1, "Fewest exons", "The exons that a new lncRNA needs to enter the catalogue.", for_catalogue=True
     )
     skip_checks: bool = _option(
-        False, "Skip the genome check", "Splice even if the genome does not seem to be the annotation's own."
+        False,
+        "Skip the genome check",
+        "Go on even if the strands seem reversed, or the genome seems not to be the annotation's own.",
     )
     genetic_code: int = _option(
         0,

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
 
 import jinja2
 import yaml
@@ -20,6 +19,7 @@ PLATFORMS = {
     "Linux on x86-64": "x86_64-manylinux_2_28",
     "Linux on ARM": "aarch64-manylinux_2_28",
     "macOS on Apple silicon": "aarch64-apple-darwin",
+    "macOS on Intel": "x86_64-apple-darwin",
     "Windows": "x86_64-pc-windows-msvc",
 }
 CONDA_NAMES = {"prometheus-client": "prometheus_client", "redis": "redis-py"}
@@ -27,8 +27,9 @@ CONDA_NAMES = {"prometheus-client": "prometheus_client", "redis": "redis-py"}
 
 def test_wheels_alone_resolve_on_each_system_of_the_manual(tmp_path):
     section = (ROOT / "docs/deployment.md").read_text().partition("## Systems")[2].partition("\n## ")[0]
-    named = re.findall(r"(?m)^\| ([^|]+?) \|", section)[1:]
-    pythons = re.search(r"Python (3\.\d+) to (3\.\d+)", section).groups()
+    oldest, newest = re.search(r"Python (3\.\d+) to (3\.\d+)", section).groups()
+    named = dict(re.findall(r"(?m)^\| ([^|]+?) \|(?:.*up to Python (3\.\d+))?", section)[1:])
+    targets = [(name, python) for name, last in named.items() for python in (oldest, last or newest)]
     env = os.environ | {"MACOSX_DEPLOYMENT_TARGET": re.search(r"macOS (\d+)", section)[1] + ".0"}
 
     def failure(target):
@@ -39,9 +40,9 @@ def test_wheels_alone_resolve_on_each_system_of_the_manual(tmp_path):
         done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
         return f"{target}: {done.stderr}" if done.returncode or "numba==" not in done.stdout else None
 
-    assert named == list(PLATFORMS)
+    assert list(named) == list(PLATFORMS)
     with ThreadPoolExecutor(8) as pool:
-        assert list(filter(None, pool.map(failure, product(named, pythons)))) == []
+        assert list(filter(None, pool.map(failure, targets))) == []
 
 
 def test_the_conda_recipe_has_this_release_and_its_dependencies():

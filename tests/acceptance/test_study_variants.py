@@ -1,6 +1,8 @@
 """The example study, with samples and references as other programs write them."""
 
+import io
 import re
+import time
 from collections import defaultdict
 from functools import partial
 
@@ -80,6 +82,33 @@ def test_a_sample_of_invalid_transcripts_is_named(run, file):
     assert any(
         re.match(r"Sample half: .*89 of \d+ transcripts are invalid", each) for each in summary["skipped"]
     )
+
+
+class Late(io.BytesIO):
+    """A file that ends only when a small sample has long been classified."""
+
+    name = "late.gtf"
+
+    def read(self, size=-1):
+        if not (data := super().read(size)):
+            time.sleep(0.2)
+        return data
+
+
+def test_a_late_reference_gives_one_sample_the_same_results_and_its_warning_once(tmp_path):
+    text = (text_of(REFERENCE) + "Exported on Monday\n").encode()
+    for threads in (1, 2):
+        summary = make(tmp_path / str(threads), SAMPLES[:1], Late(text), threads=threads)
+        assert ["Monday" in each for each in summary["skipped"]] == [True]
+    for name in ("catalogue.tsv", "merged.gtf", "predictions.tsv", "summary.json"):
+        assert text_of(tmp_path / "1" / name) == text_of(tmp_path / "2" / name)
+
+
+def test_a_late_reference_of_another_assembly_is_refused_and_leaves_nothing(tmp_path):
+    shifted = re.sub(r"(?<=\t)\d{3,}(?=\t)", lambda match: str(int(match[0]) + 7), text_of(REFERENCE))
+    with pytest.raises(library.InputError, match=r"late\.gtf"):
+        make(tmp_path / "out", SAMPLES[:1], Late(shifted.encode()), threads=2)
+    assert list(tmp_path.rglob("*.*")) == []
 
 
 def test_a_known_single_exon_without_a_strand_keeps_the_samples(usual, run, file, tmp_path):

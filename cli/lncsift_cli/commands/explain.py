@@ -24,7 +24,10 @@ else:
 
 def explain(
     path: Annotated[
-        str, typer.Argument(metavar="INPUT", help="FASTA, or GTF, GFF3 or BED12 with --genome. - is stdin.")
+        str,
+        typer.Argument(
+            metavar="INPUT", help="FASTA or FASTQ, or GTF, GFF3 or BED12 with --genome. - is stdin."
+        ),
     ],
     *,
     record: Annotated[

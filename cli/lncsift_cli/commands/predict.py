@@ -29,7 +29,9 @@ if TYPE_CHECKING:
 def predict(
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT...", help="FASTA, or GTF, GFF3 or BED12 with --genome. - is stdin."),
+        typer.Argument(
+            metavar="INPUT...", help="FASTA or FASTQ, or GTF, GFF3 or BED12 with --genome. - is stdin."
+        ),
     ],
     *,
     output: Annotated[

@@ -7,6 +7,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+__all__ = ["restore", "shrink", "zstd"]
+
 
 def shrink(data: bytes) -> bytes:
     return zstd.compress(data, level=1)

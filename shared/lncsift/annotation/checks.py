@@ -56,8 +56,7 @@ def require_same_names(annotation: Annotation, genome: Genome, contigs: Ints) ->
     if 2 * len(lost) <= len(transcripts):
         return
     missing, present = annotation.contigs.take(np.unique(lost)), genome.names.take(slice(EXAMPLE_NAMES))
-    ids = Names()
-    ids.add(transcripts.ids)
+    ids = Names.of(transcripts.ids)
     # GENCODE joins several ids with `|` in a transcript's header. A bare number may well name a chromosome.
     are_transcripts = ((ids.find(present.before(b"|")) > 0) & (present.numbers() < 0)).any()
     raise InputError(

@@ -91,8 +91,7 @@ def renamed_like(reference: Annotation, names: Texts) -> Annotation:
 
 def examples(contigs: Texts) -> str:
     """The first few distinct names, for a message."""
-    names = Names()
-    names.add(contigs)
+    names = Names.of(contigs)
     return ", ".join(map(shown, names.texts().take(slice(1, EXAMPLE_NAMES + 1)).tolist()))
 
 

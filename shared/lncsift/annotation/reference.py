@@ -85,6 +85,5 @@ def check_contigs(annotation: Annotation, reference: Annotation, genome: Texts |
 
 
 def _not_among(contigs: Texts, others: Texts) -> Texts:
-    names = Names()
-    names.add(others)
+    names = Names.of(others)
     return contigs.take(names.find(contigs) == 0)

@@ -107,8 +107,7 @@ class Merger:
 
 
 def by_position(transcripts: Transcripts, contig_order: Texts) -> Ints:
-    ranks = Names()
-    ranks.add(contig_order)
+    ranks = Names.of(contig_order)
     starts = places(ranks.add(transcripts.contigs), transcripts.starts)
     # The sum of the bounds parts isoforms with the same ends, whichever came first.
     inner = transcripts.total(transcripts.exon_starts + transcripts.exon_ends)

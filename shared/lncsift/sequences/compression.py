@@ -8,15 +8,11 @@ import bz2
 import io
 import lzma
 import re
-import sys
 from collections.abc import Callable
 from functools import partial
 from typing import IO, Protocol
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from lncsift._util.shrinking import zstd
 
 # A frame, or a skippable frame such as pzstd writes first.
 _ZSTD_START = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")

@@ -102,8 +102,7 @@ def _format(name: str, lines: Lines) -> tuple[int, int, int]:
 
 
 def _repeat_features(name: str, lines: Lines) -> Lines:
-    kinds = Names()
-    kinds.add(Texts.of([*_OF_GENES, *_WHOLE_CONTIGS]))
+    kinds = Names.of(Texts.of([*_OF_GENES, *_WHOLE_CONTIGS]))
     found = kinds.find(lines.cells(2))
     if (of_genes := (found > 0) & (found <= len(_OF_GENES))).any():
         refuse_line(name, lines, of_genes, "this file annotates genes, and not repeats")

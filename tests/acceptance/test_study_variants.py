@@ -10,8 +10,8 @@ import pytest
 
 import lncsift as library
 from lncsift.pipeline.locate import locate
-from tests.acceptance.test_study import REFERENCE, SAMPLES, gtf_lines, kept, make, rows_of, text_of
-from tests.support import table_rows
+from tests.acceptance.test_study import GENOME, REFERENCE, SAMPLES, gtf_lines, kept, make, rows_of, text_of
+from tests.support import lncsift, table_rows
 
 
 @pytest.fixture
@@ -109,6 +109,13 @@ def test_a_late_reference_of_another_assembly_is_refused_and_leaves_nothing(tmp_
     with pytest.raises(library.InputError, match=r"late\.gtf"):
         make(tmp_path / "out", SAMPLES[:1], Late(shifted.encode()), threads=2)
     assert list(tmp_path.rglob("*.*")) == []
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_refused_reference_fails_every_sample_for_the_same_cause(threads, tmp_path):
+    given = "--genome", GENOME, "--reference", SAMPLES[2], "--threads", threads
+    done = lncsift("predict", *SAMPLES[:2], *given, "--outdir", tmp_path, status=1)
+    assert done.stderr.count("neither biotypes nor CDS") == 2
 
 
 def test_a_known_single_exon_without_a_strand_keeps_the_samples(usual, run, file, tmp_path):

@@ -3,6 +3,7 @@
 import errno
 import gzip
 import hashlib
+import io
 import os
 import re
 import tempfile
@@ -17,7 +18,7 @@ from lncsift.errors import InputError
 from lncsift.options import Options
 from lncsift.pipeline.inputs import FurtherInputs
 from lncsift.sequences.chunks import CHUNK_BYTES
-from lncsift.sequences.source import open_source
+from lncsift.sequences.source import Source, open_source
 from tests.annotations import (
     ANY_TEXT,
     annotation,
@@ -140,6 +141,32 @@ def test_a_genome_gives_its_bases_while_it_is_hashed(change, threads, tmp_path):
     ):
         assert sequences(GTF, shared) == EXPECTED
         assert genome.sha256 == hashlib.sha256(text).hexdigest()
+
+
+def test_a_hashed_genome_is_not_read_by_an_index_that_only_seems_to_fit(tmp_path):
+    (path := tmp_path / "genome.fa").write_text(LARGE)
+    Faidx(path).close()
+    path.write_text(re.sub(r"\n\w", "\n*", LARGE, count=1))
+    os.utime(path, (0, 0))
+    with open_source(path, hashed=True) as genome, pytest.raises(InputError, match="not a nucleotide"):
+        sequences(GTF, genome)
+
+
+def test_a_genome_that_could_not_be_hashed_fails_every_annotation(tmp_path):
+    class Lost(io.FileIO):
+        def read(self, size):
+            if self.tell() > len(LARGE) / 2:
+                raise OSError(errno.EIO, "the link is lost")
+            return super().read(size)
+
+    (path := tmp_path / "genome.fa").write_text(LARGE)
+    with Lost(path) as stream:
+        genome = Source(stream, "genome.fa")
+        genome.path = path
+        with FurtherInputs({"genome": genome}, shared=True, threads=2) as shared:
+            for _ in range(2):
+                with pytest.raises(OSError, match="link is lost"):
+                    sequences(GTF, shared)
 
 
 def test_an_opened_stream_serves_several_annotations():

@@ -63,6 +63,8 @@ class Genome:
     def finish(self) -> None:
         """Wait until a source that is hashed has been read to its end."""
         self._hashing.wait()
+        if self._failure:
+            raise self._failure
 
     @property
     def lengths(self) -> Ints:
@@ -174,11 +176,13 @@ class Genome:
             self._files.enter_context(path.open("rb")) if path and path.is_file() else None
         )
         if path and file and os.pread(file.fileno(), len(head), 0) == head:
+            # A digest vouches for the bases, and would not for an index.
+            indexed = None if source.hashed else read_index(path, file)
             if source.hashed:  # Only the end of the run needs the digest.
                 self._hashing.do(self._hash_rest)
                 file.seek(self._offset)
                 source, start = Source(file, source.name, hashed=False), b""
-            self.names, self._table = read_index(path, file) or scan(source, start, self._offset, progress)
+            self.names, self._table = indexed or scan(source, start, self._offset, progress)
             used = wanted.find(self.names) > 0 if wanted else True
             if (self._table["uneven"] & used).any():
                 file.seek(self._offset)
@@ -191,8 +195,11 @@ class Genome:
         self._bases = file
 
     def _hash_rest(self) -> None:
-        while not self._is_closed and self.source.read(CHUNK_BYTES):
-            pass
+        try:
+            while not self._is_closed and self.source.read(CHUNK_BYTES):
+                pass
+        except Exception as error:  # It must fail every input that this genome serves.
+            self._failure = error
 
     def _copy(self, source: Source, head: bytes, wanted: Names | None, progress: Progress) -> IO[bytes]:
         file = self._files.enter_context(temporary_file(source.name))

@@ -1,13 +1,12 @@
 """The one door through which a sample becomes chunks, for the command and for the service's plan stage."""
 
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
-from lncsift._util.parallel import finished
 from lncsift._util.progress import Progress, no_progress
 from lncsift.options import Options, Role
 from lncsift.results.samples import without_folders
@@ -44,8 +43,11 @@ class FurtherInputs(ExitStack):
         return self._reference.result if self._reference else None
 
     def beside(self, step: Callable[[], _Result]) -> Future[_Result]:
-        """Steps run in order on one other thread, or at once if there is to be none."""
-        return self._helper.submit(step) if self._threads > 1 else finished(step())
+        """Steps run in order, and beside the caller if it has two threads. An error stays with its step."""
+        future = self._helper.submit(step)
+        if self._threads == 1:
+            wait([future])
+        return future
 
     @cached_property
     def _helper(self) -> ThreadPoolExecutor:

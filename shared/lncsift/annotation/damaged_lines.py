@@ -42,8 +42,7 @@ class Cleaner:
     def __call__(self, block: bytes) -> bytes:
         if not block.isascii():
             block = block.replace(codecs.BOM_UTF8, b"").replace("\N{NO-BREAK SPACE}\t".encode(), b"\t")
-        if b"\0" in block:
-            block = block.replace(b"\0", b"")
+        block = block.replace(b"\0", b"")
         if b"\x1b" in block:
             block = _COLOUR.sub(b"", block)
         if self._prefixes is None:

@@ -41,7 +41,7 @@ class Genome:
         self.source = source
         self.names = Texts.of([])
         """Of every contig, in the file's order."""
-        self._shared = shared
+        self._shared, self._threads = shared, threads
         self._table = np.zeros(0, CONTIG)
         self._numbers = Names()
         self._rows = self._copies = np.zeros(0, np.int64)
@@ -178,7 +178,7 @@ class Genome:
         if path and file and os.pread(file.fileno(), len(head), 0) == head:
             # A digest vouches for the bases, and would not for an index.
             indexed = None if source.hashed else read_index(path, file)
-            if source.hashed:  # Only the end of the run needs the digest.
+            if source.hashed and self._threads > 1:  # Only the end of the run needs the digest.
                 self._hashing.do(self._hash_rest)
                 file.seek(self._offset)
                 source, start = Source(file, source.name, hashed=False), b""

@@ -25,7 +25,7 @@ def study_output(classified: Classified, options: Options) -> ChunkOutput:
 
 
 def write_study(
-    merged: Future[Study] | str,
+    study: Future[Study] | str,
     outputs: Iterable[ChunkOutput],
     writer: ResultWriter,
     progress: Progress = no_progress,
@@ -34,7 +34,7 @@ def write_study(
 ) -> Section:
     """Takes every chunk's output in order. What it returns is for `writer.finish`.
 
-    With no genome there is nothing to merge. The chunks are then the FASTA's, and `merged` is its name.
+    With no genome there is nothing to merge. The chunks are then the FASTA's, and `study` is its name.
     A caller that has searched the proteins itself gives what it `found`, and leaves them out of `evidence`.
     """
     options, files = writer.options, evidence or {}
@@ -44,13 +44,13 @@ def write_study(
             writer.add(output)
             calls.add(output.calls)
             # A fault in the reference or in the evidence should end the run early.
-            if not given and not isinstance(merged, str) and merged.done():
-                given = Given(merged.result(), files, options, progress)
+            if not given and not isinstance(study, str) and study.done():
+                given = Given(study.result(), files, options, progress)
         progress("Making the catalogue", 0, None)
-        if isinstance(merged, str):
-            catalogue = contig_catalogue(merged, calls, options)
+        if isinstance(study, str):
+            catalogue = contig_catalogue(study, calls, options)
         else:
-            catalogue = make_catalogue(merged.result(), calls.table, options)
+            catalogue = make_catalogue(study.result(), calls.table, options)
             writer.summary.skipped += catalogue.study.warnings
         given = given or Given(catalogue.study, files, options, progress)
         weighed = Weighed.of(given, calls, found or given.search(calls, writer.threads))

@@ -11,7 +11,6 @@ from lncsift.catalogue.evidence.naming import examples, mostly
 from lncsift.catalogue.evidence.tabular import refuse_line, text_blocks, without_comments, words
 from lncsift.columns.intervals import MAX_COORDINATE, gaps_before, places
 from lncsift.columns.names import Names
-from lncsift.columns.texts import Texts
 from lncsift.errors import InputError
 from lncsift.sequences.source import Source
 
@@ -102,7 +101,7 @@ def _format(name: str, lines: Lines) -> tuple[int, int, int]:
 
 
 def _repeat_features(name: str, lines: Lines) -> Lines:
-    kinds = Names.of(Texts.of([*_OF_GENES, *_WHOLE_CONTIGS]))
+    kinds = Names.of([*_OF_GENES, *_WHOLE_CONTIGS])
     found = kinds.find(lines.cells(2))
     if (of_genes := (found > 0) & (found <= len(_OF_GENES))).any():
         refuse_line(name, lines, of_genes, "this file annotates genes, and not repeats")
